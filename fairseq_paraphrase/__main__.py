@@ -1,0 +1,3 @@
+from fairseq_paraphrase.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,88 @@
+"""Every workaround for fairseq, each with its reason. ``tests/test_compat.py`` covers them."""
+
+import argparse
+import functools
+import os
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from fairseq import utils
+from fairseq.data import data_utils
+from fairseq.distributed import utils as distributed_utils
+from fairseq.logging import metrics
+from omegaconf import DictConfig
+
+
+@functools.cache
+def apply() -> None:
+    data_utils.batch_by_size = keep_last_batch(data_utils.batch_by_size)
+    utils.import_user_module = skip_own_user_dir(utils.import_user_module)
+    distributed_utils._broadcast_object_slow = broadcast_object
+    allow_checkpoint_classes()
+
+
+def keep_last_batch(batch_by_size: Callable[..., Any]) -> Callable[..., Any]:
+    """The forks drop the last batch, silently, unless its size is a multiple of 8."""
+
+    @functools.wraps(batch_by_size)
+    def whole(indices: Any, *args: Any, **kwargs: Any) -> list[Any]:
+        if not isinstance(indices, np.ndarray):
+            indices = np.fromiter(indices, dtype=np.int64)
+        if len(indices) == 0:
+            return []
+        batches = list(batch_by_size(indices, *args, **kwargs))
+        rest = indices[sum(map(len, batches)) :]
+        return [*batches, rest] if len(rest) else batches
+
+    return whole
+
+
+def skip_own_user_dir(import_user_module: Callable[[Any], None]) -> Callable[[Any], None]:
+    """fairseq calls a user dir "not globally unique" when Python has imported it already."""
+
+    @functools.wraps(import_user_module)
+    def once(args: Any) -> None:
+        user_dir = getattr(args, "user_dir", None)
+        if user_dir is None or os.path.basename(os.path.abspath(user_dir)) != __package__:
+            import_user_module(args)
+
+    return once
+
+
+def broadcast_object(obj: Any, src_rank: int, group: Any, dist_device: torch.device) -> Any:
+    """fairseq's own version fails on current torch, and with it resuming on several ranks."""
+    box = [obj]
+    torch.distributed.broadcast_object_list(box, src=src_rank, group=group, device=dist_device)
+    return box[0]
+
+
+def allow_checkpoint_classes() -> None:
+    """Let checkpoints pass torch's ``weights_only`` loading, which stays switched on.
+
+    They hold argument namespaces, and numpy values where fairseq's own BLEU was logged.
+    """
+    numbers = (np.float32, np.float64, np.int32, np.int64)
+    rebuilders: list[Any] = [np.zeros(1).__reduce__()[0], np.float64(0).__reduce__()[0]]
+    dtypes = [type(np.dtype(number)) for number in numbers]
+    torch.serialization.add_safe_globals(
+        [argparse.Namespace, np.ndarray, np.dtype, *rebuilders, *dtypes]
+    )
+
+
+def training_config(task_config: Any) -> DictConfig | None:
+    """The whole configuration of the training run that a task belongs to, if there is one.
+
+    fairseq gives a task no way to end a run, but it reads ``max_epoch`` from this object only
+    after the task is set up. Generation has no optimizer, which tells the two apart.
+    """
+    root = task_config._get_root() if isinstance(task_config, DictConfig) else None
+    return root if isinstance(root, DictConfig) and "optimization" in root else None
+
+
+def forget_training_meters() -> None:
+    """fairseq resets meters but never removes them, so those of a past phase log as None."""
+    for name in ("train", "train_inner"):
+        if meters := metrics.get_meters(name):
+            meters.load_state_dict([])

@@ -1,0 +1,1 @@
+"""Users' files in, splits out. Nothing here imports torch or fairseq."""

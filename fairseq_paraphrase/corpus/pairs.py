@@ -1,0 +1,148 @@
+"""Paraphrase pairs from a table or from two aligned files, with an account of every row."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from fairseq_paraphrase.corpus.table import Row, read_table
+from fairseq_paraphrase.corpus.text import read_aligned, tidy, wording
+from fairseq_paraphrase.errors import InputError
+
+PAIR_HEADERS = (
+    ("question1", "question2"),
+    ("sentence1", "sentence2"),
+    ("text1", "text2"),
+    ("1string", "2string"),
+    ("source", "target"),
+    ("source", "reference"),
+    ("source", "paraphrase"),
+    ("src", "tgt"),
+    ("input", "output"),
+    ("text", "paraphrase"),
+    ("sentence", "paraphrase"),
+    ("original", "paraphrase"),
+)
+LABEL_HEADERS = ("isduplicate", "isparaphrase", "label", "quality")
+LABELS = {"1": True, "1.0": True, "true": True, "yes": True}
+LABELS |= {"0": False, "0.0": False, "false": False, "no": False}
+HEADER_SEARCH_ROWS = 10
+
+
+class Pair(NamedTuple):
+    source: str
+    target: str
+
+
+@dataclass
+class PairCorpus:
+    layout: str  # how the input was understood, for the report
+    pairs: list[Pair] = field(default_factory=list)
+    skipped: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))  # by reason
+
+    def add(self, line: int, source: str, target: str) -> None:
+        pair = Pair(tidy(source), tidy(target))
+        if all(pair):
+            self.pairs.append(pair)
+        else:
+            self.skipped["one side is empty" if any(pair) else "empty row"].append(line)
+
+
+class Layout(NamedTuple):
+    header: Row | None
+    source: int
+    target: int
+    label: int | None
+
+
+def read_aligned_pairs(source: Path, target: Path, encoding: str = "utf-8") -> PairCorpus:
+    corpus = PairCorpus("two aligned files")
+    for line, sides in enumerate(zip(*read_aligned([source, target], encoding), strict=True), 1):
+        corpus.add(line, *sides)
+    return corpus
+
+
+def read_table_pairs(
+    path: Path,
+    columns: Sequence[str] | None = None,
+    encoding: str = "utf-8",
+    quoted: bool | None = None,
+) -> PairCorpus:
+    table = read_table(path, encoding, quoted)
+    filled = [row for row in table.rows if not row.blank]
+    if not filled:
+        raise InputError(f"{path}: the file holds no text")
+    layout = find_layout(path, filled, columns)
+    corpus = PairCorpus(f"{table.describe()}, {describe(layout)}")
+    header_line = layout.header.line if layout.header else 0
+    width = used_width(layout.header) if layout.header else usual_width(filled)
+
+    for row in table.rows:
+        if row.blank:
+            corpus.skipped["empty row"].append(row.line)
+        elif row.line < header_line:
+            corpus.skipped["above the header"].append(row.line)
+        elif layout.header and header_names(row) == header_names(layout.header):
+            if row.line > header_line:
+                corpus.skipped["repeats the header"].append(row.line)
+        elif len(row.cells) < width or used_width(row) > width:
+            cause = f"expected {width} columns, found {len(row.cells)} ({table.describe()})"
+            raise InputError.at(path, row.line, cause)
+        elif layout.label is None or is_paraphrase(path, row, layout.label):
+            corpus.add(row.line, row.cells[layout.source], row.cells[layout.target])
+        else:
+            corpus.skipped["labelled as not a paraphrase"].append(row.line)
+    return corpus
+
+
+def used_width(row: Row) -> int:
+    """The number of cells, without the empty ones that spreadsheets add on the right."""
+    return max(number for number, cell in enumerate(row.cells, 1) if cell.strip())
+
+
+def usual_width(rows: Sequence[Row]) -> int:
+    return max(2, Counter(map(used_width, rows)).most_common(1)[0][0])
+
+
+def header_names(row: Row) -> list[str]:
+    return [wording(cell) if len(cell) < 60 else cell for cell in row.cells]
+
+
+def find_layout(path: Path, rows: Sequence[Row], columns: Sequence[str] | None) -> Layout:
+    wanted = [(wording(columns[0]), wording(columns[1]))] if columns else PAIR_HEADERS
+    for row in rows[:HEADER_SEARCH_ROWS]:
+        names = header_names(row)
+        for source, target in wanted:
+            if source in names and target in names:
+                label = next((names.index(name) for name in LABEL_HEADERS if name in names), None)
+                return Layout(row, names.index(source), names.index(target), label)
+
+    first, width = rows[0], usual_width(rows)
+    if columns and all(column.isdecimal() and 1 <= int(column) <= width for column in columns):
+        return Layout(None, int(columns[0]) - 1, int(columns[1]) - 1, None)
+    if columns:
+        cause = f"no columns {columns[0]!r} and {columns[1]!r} among {first.cells}"
+    elif all(len(row.cells) == 1 for row in rows):
+        cause = "one column only; give pairs separated by a tab, or two aligned files"
+    elif width > 2:
+        cause = f"cannot tell which of {width} columns hold the pair; use --columns SOURCE TARGET"
+    else:
+        return Layout(None, 0, 1, None)
+    raise InputError.at(path, first.line, cause)
+
+
+def describe(layout: Layout) -> str:
+    if layout.header is None:
+        return f"no header, column {layout.source + 1} -> column {layout.target + 1}"
+    names = [tidy(cell) for cell in layout.header.cells]
+    text = f"{names[layout.source]} -> {names[layout.target]}"
+    return text if layout.label is None else f"{text} where {names[layout.label]} is 1"
+
+
+def is_paraphrase(path: Path, row: Row, column: int) -> bool:
+    value = row.cells[column].strip()
+    if value.lower() not in LABELS:
+        cause = f"the label is {value!r}; it must be 1 (a paraphrase) or 0 (not one)"
+        raise InputError.at(path, row.line, cause)
+    return LABELS[value.lower()]

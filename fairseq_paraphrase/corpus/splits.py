@@ -1,0 +1,109 @@
+"""Seeded train, validation and test sets, and how much of the test set leaks."""
+
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from fairseq_paraphrase.corpus.pairs import Pair
+from fairseq_paraphrase.corpus.text import wording
+from fairseq_paraphrase.errors import InputError
+
+
+class Plan(NamedTuple):
+    train: int
+    valid: int
+    test: int
+    unseen_test: bool = False  # no test sentence may occur in the other two sets
+
+
+class Splits(NamedTuple):
+    train: list[Pair]
+    valid: list[Pair]
+    test: list[Pair]
+
+
+class Leakage(NamedTuple):
+    """Percentages of the test pairs."""
+
+    source: float  # the source is a training sentence, on either side
+    target: float
+    pair: float  # both form a training pair, in either order
+
+
+# Table 1 of Vizcarra and Ochoa-Luna.
+PAPER_PLANS = {
+    "quora1": Plan(100_000, 3_000, 30_000),
+    "quora2": Plan(50_000, 3_000, 30_000, unseen_test=True),
+    "quora3": Plan(50_000, 3_000, 30_000),
+}
+
+
+def plan_for(name: str, count: int) -> Plan:
+    """A paper's split by name, or for "all" 5% (at most 3,000 pairs) for each held-out set."""
+    held_out = min(max(count // 20, 1), 3_000)
+    plan = PAPER_PLANS.get(name) or Plan(max(count - 2 * held_out, 1), held_out, held_out)
+    needed = plan.train + plan.valid + plan.test
+    if count < needed:
+        raise InputError(f"--split {name} needs {needed:,} pairs, and the input has {count:,}")
+    return plan
+
+
+def split_pairs(pairs: Sequence[Pair], plan: Plan, seed: int) -> Splits:
+    rng = random.Random(seed)
+    rest = list(pairs)
+    rng.shuffle(rest)
+    if plan.unseen_test:
+        test, rest = take_whole_clusters(rest, plan.test, rng)
+    else:
+        test, rest = rest[: plan.test], rest[plan.test :]
+    if len(test) < plan.test or len(rest) < plan.valid + plan.train:
+        raise InputError("the pairs share too many sentences to leave a test set of unseen ones")
+    return Splits(rest[plan.valid : plan.valid + plan.train], rest[: plan.valid], test)
+
+
+def take_whole_clusters(
+    pairs: Sequence[Pair], count: int, rng: random.Random
+) -> tuple[list[Pair], list[Pair]]:
+    """Up to ``count`` pairs, and the others, such that no sentence is on both sides."""
+    clusters = linked_clusters(pairs)
+    rng.shuffle(clusters)
+    taken: set[int] = set()
+    for cluster in clusters:
+        if len(taken) + len(cluster) <= count:
+            taken.update(cluster)
+    return (
+        [pair for index, pair in enumerate(pairs) if index in taken],
+        [pair for index, pair in enumerate(pairs) if index not in taken],
+    )
+
+
+def linked_clusters(pairs: Sequence[Pair]) -> list[list[int]]:
+    """Indices of the pairs, grouped so that pairs which share a sentence are together."""
+    parents: dict[str, str] = {}
+
+    def root(key: str) -> str:
+        while (parent := parents.setdefault(key, key)) != key:
+            parents[key] = parents[parent]
+            key = parent
+        return key
+
+    keys = [(wording(pair.source), wording(pair.target)) for pair in pairs]
+    for source, target in keys:
+        parents[root(source)] = root(target)
+    clusters = defaultdict(list)
+    for index, (source, _) in enumerate(keys):
+        clusters[root(source)].append(index)
+    return list(clusters.values())
+
+
+def measure_leakage(train: Sequence[Pair], test: Sequence[Pair]) -> Leakage:
+    """Compare sentences ignoring case, spacing and punctuation."""
+    seen_pairs = {frozenset(map(wording, pair)) for pair in train}
+    seen = set().union(*seen_pairs)
+    keys = [(wording(pair.source), wording(pair.target)) for pair in test]
+    return Leakage(
+        source=100 * sum(source in seen for source, _ in keys) / len(keys),
+        target=100 * sum(target in seen for _, target in keys) / len(keys),
+        pair=100 * sum(frozenset(key) in seen_pairs for key in keys) / len(keys),
+    )

@@ -1,0 +1,117 @@
+"""Delimited files: which separator, whether quotes are syntax or text, and the rows."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from fairseq_paraphrase.corpus.text import read_lines
+from fairseq_paraphrase.errors import InputError
+
+SEPARATORS = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar"}
+SAMPLE_LINES = 200
+QUOTED_FIELD = re.compile(r'"(?:[^"]|"")*"')
+
+
+class Row(NamedTuple):
+    line: int  # where the row starts, counted from 1
+    cells: list[str]
+
+    @property
+    def blank(self) -> bool:
+        return not any(cell.strip() for cell in self.cells)
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: list[Row]
+    separator: str
+    quoted: bool
+
+    def describe(self) -> str:
+        return f"{SEPARATORS[self.separator]}-separated, quoting {'on' if self.quoted else 'off'}"
+
+
+def read_table(path: Path, encoding: str = "utf-8", quoted: bool | None = None) -> Table:
+    """Read every row as text. With ``quoted=None`` the file's content decides on quoting."""
+    lines = read_lines(path, encoding)
+    if not any(line.strip() for line in lines):
+        raise InputError(f"{path}: the file holds no text")
+    declared = re.fullmatch(r'"?sep=([\t,;|])"?', lines[0])  # Excel's hint
+    separator = declared[1] if declared else find_separator(path, lines)
+    if declared:
+        lines[0] = ""
+
+    if quoted is None:
+        quoted = separator != "\t" or uses_quoting(path, lines)
+    rows = parse_quoted(path, lines, separator) if quoted else parse_plain(lines, separator)
+    return Table(rows, separator, quoted)
+
+
+def find_separator(path: Path, lines: Sequence[str]) -> str:
+    """Tabs where most lines have one, or else the separator that gives the most even rows."""
+    sample = [line for line in lines if line.strip()][:SAMPLE_LINES]
+    if 2 * sum("\t" in line for line in sample) >= len(sample):
+        return "\t"
+    if path.suffix.lower() != ".csv" and not any(line.startswith('"') for line in sample):
+        # Commas in running text must not turn a list of sentences into a table.
+        evidence = len(sample)
+    else:
+        evidence = 1
+
+    def even_rows(separator: str) -> int:
+        rows = csv.reader(sample, delimiter=separator, skipinitialspace=True)
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        return max(widths.values(), default=0)
+
+    best = max(SEPARATORS, key=even_rows)
+    return best if even_rows(best) >= evidence else "\t"
+
+
+def uses_quoting(path: Path, lines: Sequence[str]) -> bool:
+    """Whether a tab-separated file was written with CSV quoting.
+
+    Guessing wrong is silent: a quoting reader takes a sentence that merely opens with a quote
+    mark as the start of a long field, and swallows the rows up to the next one.
+    """
+    plain = [row for row in parse_plain(lines, "\t") if not row.blank]
+    width = Counter(len(row.cells) for row in plain).most_common(1)[0][0]
+    with_quotes = [
+        cell for row in plain if len(row.cells) == width for cell in row.cells if '"' in cell
+    ]
+    well_formed = [cell for cell in with_quotes if QUOTED_FIELD.fullmatch(cell)]
+    if all(len(row.cells) == width for row in plain):
+        return bool(well_formed) and len(well_formed) == len(with_quotes)
+
+    # Uneven lines are either fields with line breaks, which quoting explains, or damage.
+    try:
+        quoted = [row for row in parse_quoted(path, lines, "\t") if not row.blank]
+    except InputError:
+        return 2 * len(well_formed) > len(with_quotes)
+    if len({len(row.cells) for row in quoted}) == 1 and len(quoted) < len(plain):
+        return True
+    return any(cell.startswith('"') for cell in with_quotes) and all(
+        QUOTED_FIELD.fullmatch(cell) or cell.count('"') % 2 for cell in with_quotes
+    )
+
+
+def parse_plain(lines: Sequence[str], separator: str) -> list[Row]:
+    return [Row(number, line.split(separator)) for number, line in enumerate(lines, 1)]
+
+
+def parse_quoted(path: Path, lines: Sequence[str], separator: str) -> list[Row]:
+    reader = csv.reader(
+        (f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True, strict=True
+    )
+    rows, start = [], 1
+    try:
+        for cells in reader:
+            rows.append(Row(start, cells))
+            start = reader.line_num + 1
+    except csv.Error as error:
+        cause = f"broken quoting ({error}); if quote marks are plain text here, use --quoting off"
+        raise InputError.at(path, start, cause.replace("\t", "\\t")) from None
+    return rows

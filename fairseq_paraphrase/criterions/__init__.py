@@ -1,0 +1,1 @@
+"""The losses that fairseq builds by name."""

@@ -1,0 +1,116 @@
+"""The two losses of Vizcarra and Ochoa-Luna: equations 6, 7 and 8."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from fairseq.criterions import FairseqCriterion, register_criterion
+from fairseq.dataclass import FairseqDataclass
+from torch import Tensor
+
+from fairseq_paraphrase.criterions import adversarial_log
+from fairseq_paraphrase.decoding.greedy import evaluating
+from fairseq_paraphrase.errors import InputError, exit_on_input_error
+from fairseq_paraphrase.schedule import Phase
+
+Log = dict[str, Any]
+
+
+def discriminator_loss(real_logits: Tensor, fake_logits: Tensor) -> Tensor:
+    """Equation 6, summed over tokens, with D the probability of *fake*.
+
+    The printed equation has the labels the other way round; the prose and equation 8 need these.
+    """
+    return F.softplus(real_logits).sum() + F.softplus(-fake_logits).sum()
+
+
+def penalty(fake_probability: Tensor, is_token: Tensor, length: int, k: float) -> Tensor:
+    """Equation 8: k x D at each of ``length`` positions, and 1 past the end of the sample."""
+    weights = torch.where(is_token, k * fake_probability.detach(), 1.0)
+    return F.pad(weights, (0, length - weights.size(1)), value=1.0)
+
+
+def penalized_loss(nll: Tensor, penalties: Tensor) -> Tensor:
+    """Equation 7: each target token's negative log-likelihood times its position's penalty."""
+    return (nll * penalties).sum()
+
+
+@dataclass
+class PenalizedNllConfig(FairseqDataclass):
+    penalty_k: float = field(
+        default=2.0, metadata={"help": "k of equation 8: a token's weight is k x P(fake)"}
+    )
+
+
+@register_criterion("penalized_nll", dataclass=PenalizedNllConfig)
+class PenalizedNll(FairseqCriterion):
+    """Scores a batch to which the task has added its ``phase`` and the ``generated`` sentences."""
+
+    def __init__(self, task: Any, penalty_k: float) -> None:
+        super().__init__(task)
+        with exit_on_input_error():
+            if not hasattr(task, "schedule"):
+                raise InputError("--criterion penalized_nll needs --task adversarial_paraphrase")
+            if not 0 < penalty_k < math.inf:
+                raise InputError(f"--penalty-k must be above 0: {penalty_k}")
+        self.k = penalty_k
+
+    def forward(self, model: Any, sample: Any, reduce: bool = True) -> tuple[Tensor, int, Log]:
+        phase = sample["phase"]
+        if not model.training:
+            loss, size, log = self.validation_loss(model, sample)
+        elif phase.network == "discriminator":
+            loss, size, log = self.discriminator_loss(model, sample)
+        else:
+            loss, size, log = self.generator_loss(
+                model, sample, penalized=phase is Phase.ADVERSARIAL_GENERATOR
+            )
+        log |= {"loss": loss.detach().clone(), "sample_size": size}
+        log |= {"ntokens": sample["ntokens"], "nsentences": len(sample["target"])}
+        return loss, size, log
+
+    def generator_loss(self, model: Any, sample: Any, penalized: bool) -> tuple[Tensor, int, Log]:
+        nll = model.token_nll(sample["net_input"], sample["target"])
+        log: Log = {"nll": nll.detach().sum()}
+        if not penalized:
+            return nll.sum(), sample["ntokens"], log
+        with evaluating(model.discriminator):
+            (logits,) = self.judge(model, sample, ["generated"])
+        penalties, penalty_log = self.penalties(logits, sample)
+        return penalized_loss(nll, penalties), sample["ntokens"], log | penalty_log
+
+    def discriminator_loss(self, model: Any, sample: Any) -> tuple[Tensor, int, Log]:
+        real, fake = self.judge(model, sample, ["target", "generated"])
+        _, penalty_log = self.penalties(fake, sample)
+        real = real[sample["target"].ne(self.padding_idx)]
+        fake = fake[sample["generated"].ne(self.padding_idx)]
+        loss = discriminator_loss(real, fake)
+        log = adversarial_log.discriminator_sums(loss, real, fake)
+        return loss, len(real) + len(fake), log | penalty_log
+
+    def validation_loss(self, model: Any, sample: Any) -> tuple[Tensor, int, Log]:
+        """The generator's plain loss in every phase, so that checkpoints can be compared."""
+        loss, size, log = self.generator_loss(model, sample, penalized=False)
+        if sample["phase"] is not Phase.GENERATOR_PRETRAINING:
+            log |= self.discriminator_loss(model, sample)[2]
+        return loss, size, log
+
+    def judge(self, model: Any, sample: Any, keys: list[str]) -> list[Tensor]:
+        source = sample["net_input"]
+        candidates = [sample[key] for key in keys]
+        return list(model.discriminator(source["src_tokens"], source["src_lengths"], candidates))
+
+    def penalties(self, fake_logits: Tensor, sample: Any) -> tuple[Tensor, Log]:
+        target, is_token = sample["target"], sample["generated"].ne(self.padding_idx)
+        weights = penalty(fake_logits.sigmoid(), is_token, target.size(1), self.k)
+        return weights, adversarial_log.penalty_sums(weights[target.ne(self.padding_idx)])
+
+    @classmethod
+    def reduce_metrics(cls, logging_outputs: list[Log]) -> None:
+        adversarial_log.report(logging_outputs)
+
+    @staticmethod
+    def logging_outputs_can_be_summed() -> bool:
+        return True

@@ -1,0 +1,54 @@
+"""GPT-2's vocabulary and input embeddings, from the hub or from a folder."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+
+from fairseq_paraphrase.data.gpt2_pieces import ALPHABET
+from fairseq_paraphrase.errors import InputError
+
+GPT2 = "openai-community/gpt2"
+
+
+def model_file(model: str, name: str) -> Path:
+    """A file of the folder ``model`` or, where there is no such folder, of that hub model."""
+    if Path(model).is_dir():
+        path = Path(model, name)
+        if not path.is_file():
+            raise InputError(f"--pretrained {model}: the folder has no {name}")
+        return path
+
+    from huggingface_hub import hf_hub_download  # slow to import
+
+    try:
+        return Path(hf_hub_download(model, name))
+    except Exception as error:  # the hub client and its HTTP library share no base class
+        reason = str(error).strip().partition("\n")[0]
+        raise InputError(
+            f"--pretrained {model}: not a folder, and the hub did not give its {name} ({reason})"
+        ) from None
+
+
+def read_gpt2_ids(model: str) -> dict[str, int]:
+    path = model_file(model, "vocab.json")
+    try:
+        ids = dict(json.loads(path.read_text(encoding="utf-8")))
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{path}: not a JSON vocabulary ({error})") from None
+    if set("".join(ids)) != ALPHABET.keys() or not ALPHABET.keys() <= ids.keys():
+        raise InputError(f"{path}: not a byte-level BPE vocabulary like GPT-2's")
+    return ids
+
+
+def read_gpt2_vectors(model: str, rows: list[int]) -> np.ndarray:
+    path = model_file(model, "model.safetensors")
+    try:
+        with safe_open(path, framework="np") as file:
+            names = [name for name in list(file.keys()) if name.endswith("wte.weight")]
+            if not names:
+                raise InputError(f"{path}: holds no GPT-2 embeddings (wte.weight)")
+            return np.asarray(file.get_tensor(names[0])[rows])
+    except (SafetensorError, IndexError, TypeError) as error:
+        raise InputError(f"{path}: cannot read the embeddings ({error})") from None

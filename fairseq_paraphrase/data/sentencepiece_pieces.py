@@ -1,0 +1,71 @@
+"""Subwords learnt from the data by sentencepiece, with bytes for all that it never saw."""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+import sentencepiece
+
+from fairseq_paraphrase.errors import InputError
+
+SPACE = "\u2581"  # how sentencepiece writes a space
+SPACE_AS_BYTES = [f"<0x{byte:02X}>" for byte in SPACE.encode()]
+FILE = "sentencepiece.model"
+
+
+class SentencePieces:
+    kind = "sentencepiece"
+
+    def __init__(self, model: bytes) -> None:
+        self._model = model
+        self._processor = processor = sentencepiece.SentencePieceProcessor(model_proto=model)
+        self._bytes: dict[str, bytes] = {}
+        for index in range(processor.get_piece_size()):
+            piece = processor.id_to_piece(index)
+            if processor.is_byte(index):
+                self._bytes[piece] = bytes([int(piece[1:-1], 16)])
+            elif not processor.is_unknown(index):
+                self._bytes[piece] = piece.replace(SPACE, " ").encode()
+        self.vocabulary = list(self._bytes)
+
+    @classmethod
+    def learn(cls, sentences: Sequence[str], size: int) -> "SentencePieces":
+        """Learn at most ``size`` pieces; a small corpus gives fewer."""
+        model = io.BytesIO()
+        try:
+            sentencepiece.SentencePieceTrainer.train(
+                sentence_iterator=iter(sentences),
+                model_writer=model,
+                model_type="bpe",
+                vocab_size=size,
+                hard_vocab_limit=False,
+                byte_fallback=True,
+                normalization_rule_name="identity",
+                add_dummy_prefix=False,
+                remove_extra_whitespaces=False,
+                bos_id=-1,
+                eos_id=-1,
+                minloglevel=2,
+            )
+        except (RuntimeError, ValueError) as error:
+            reason = str(error).rpartition("] ")[2]
+            raise InputError(f"sentencepiece failed with --vocab-size {size}: {reason}") from None
+        return cls(model.getvalue())
+
+    @classmethod
+    def load(cls, folder: Path) -> "SentencePieces":
+        return cls((folder / FILE).read_bytes())
+
+    def save(self, folder: Path) -> None:
+        (folder / FILE).write_bytes(self._model)
+
+    def split(self, text: str) -> list[str]:
+        # The space symbol, where the text itself has one, would come back as a space.
+        first, *others = text.split(SPACE)
+        pieces = list(self._processor.encode(first, out_type=str))
+        for part in others:
+            pieces += SPACE_AS_BYTES + self._processor.encode(part, out_type=str)
+        return pieces
+
+    def to_bytes(self, piece: str) -> bytes | None:
+        return self._bytes.get(piece)

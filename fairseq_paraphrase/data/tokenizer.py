@@ -1,0 +1,60 @@
+"""Text to subwords and back, and the folder in which a tokeniser is stored."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from fairseq_paraphrase.corpus.text import tidy
+from fairseq_paraphrase.data.gpt2_pieces import Gpt2Pieces
+from fairseq_paraphrase.data.sentencepiece_pieces import SentencePieces
+from fairseq_paraphrase.errors import InputError, check_format_version
+
+FOLDER = "tokenizer"  # beside fairseq's dictionaries
+CONFIG = "config.json"
+FORMAT_VERSION = 1
+KINDS: dict[str, type[SentencePieces] | type[Gpt2Pieces]] = {
+    SentencePieces.kind: SentencePieces,
+    Gpt2Pieces.kind: Gpt2Pieces,
+}
+
+
+def as_model_input(sentences: Iterable[str], lowercase: bool) -> list[str]:
+    """The leading space gives a word the same pieces at the start as inside a sentence."""
+    tidied = (tidy(sentence.lower() if lowercase else sentence) for sentence in sentences)
+    return [f" {sentence}" if sentence else "" for sentence in tidied]
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    """Has the ``encode`` and ``decode`` that fairseq expects of a BPE."""
+
+    pieces: SentencePieces | Gpt2Pieces
+    lowercase: bool
+
+    def encode(self, text: str) -> str:
+        return " ".join(self.pieces.split(as_model_input([text], self.lowercase)[0]))
+
+    def decode(self, line: str) -> str:
+        """One line of text. Symbols that spell nothing, such as ``<unk>``, are left out."""
+        data = b"".join(self.pieces.to_bytes(piece) or b"" for piece in line.split())
+        return tidy(data.decode("utf-8", "replace"))
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True)
+        config = {
+            "format_version": FORMAT_VERSION,
+            "kind": self.pieces.kind,
+            "lowercase": self.lowercase,
+        }
+        (folder / CONFIG).write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")
+        self.pieces.save(folder)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Tokenizer":
+        try:
+            config = json.loads((folder / CONFIG).read_text(encoding="utf-8"))
+            check_format_version(folder, config["format_version"], FORMAT_VERSION)
+            return cls(KINDS[config["kind"]].load(folder), config["lowercase"])
+        except (OSError, ValueError, KeyError, TypeError, RuntimeError) as error:
+            raise InputError(f"{folder}: not a readable tokeniser ({error!r})") from None

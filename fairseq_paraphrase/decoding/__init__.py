@@ -1,0 +1,1 @@
+"""Search for output sentences."""

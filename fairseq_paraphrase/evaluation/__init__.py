@@ -1,0 +1,1 @@
+"""Scores for paraphrases. Nothing here imports torch or fairseq."""

@@ -1,0 +1,38 @@
+"""Corpus BLEU through sacrebleu (13a, lowercased), and iBLEU."""
+
+from collections.abc import Sequence
+
+from sacrebleu.metrics.bleu import BLEU
+
+IBLEU_ALPHA = 0.9
+ORDER = 4
+STATISTICS = 2 + 2 * ORDER  # the two lengths, then matches and totals per n-gram order
+
+
+def bleu_metric() -> BLEU:
+    return BLEU(lowercase=True, tokenize="13a", force=True)
+
+
+def bleu_statistics(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> list[int]:
+    """Counts that add up over batches. ``references`` holds one sequence per reference file."""
+    score = bleu_metric().corpus_score(hypotheses, references)
+    return [score.sys_len, score.ref_len, *score.counts, *score.totals]
+
+
+def bleu_from(statistics: Sequence[int], order: int = ORDER) -> float:
+    system_length, reference_length, *rest = statistics
+    return float(
+        BLEU.compute_bleu(
+            correct=rest[:order],
+            total=rest[ORDER : ORDER + order],
+            sys_len=system_length,
+            ref_len=reference_length,
+            smooth_method="exp",
+            max_ngram_order=order,
+        ).score
+    )
+
+
+def ibleu(reference_bleu: float, source_bleu: float, alpha: float = IBLEU_ALPHA) -> float:
+    """Sun and Zhou's score: it rewards likeness to the reference and punishes copying."""
+    return alpha * reference_bleu - (1 - alpha) * source_bleu

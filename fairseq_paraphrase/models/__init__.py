@@ -1,0 +1,1 @@
+"""The networks that fairseq builds by name."""

@@ -1,0 +1,67 @@
+"""A generator and a discriminator as the one model that fairseq trains and stores."""
+
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from fairseq.models import BaseFairseqModel
+from torch import Tensor
+
+from fairseq_paraphrase.errors import check_format_version, exit_on_input_error
+
+FORMAT_VERSION = 1
+
+
+class AdversarialPair(BaseFairseqModel):
+    """To fairseq's search and scorer this is the generator, which may be any encoder-decoder."""
+
+    def __init__(self, generator: BaseFairseqModel, discriminator: BaseFairseqModel) -> None:
+        super().__init__()
+        self.generator = generator
+        self.discriminator = discriminator
+        self.register_buffer("format_version", torch.tensor(FORMAT_VERSION))
+        for name, network in self.named_children():
+            for parameter in network.parameters():
+                parameter.param_group = name  # fairseq carries this over to fp32 copies
+
+    @property
+    def encoder(self) -> Any:
+        return self.generator.encoder
+
+    @property
+    def decoder(self) -> Any:
+        return self.generator.decoder
+
+    def forward(self, *args: Any, **kwargs: Any) -> Any:
+        return self.generator(*args, **kwargs)
+
+    def get_normalized_probs(self, net_output: Any, log_probs: bool, sample: Any = None) -> Any:
+        return self.generator.get_normalized_probs(net_output, log_probs, sample)
+
+    def max_positions(self) -> tuple[int, int]:
+        limit = self.discriminator.encoder.max_positions()
+        source, target = self.generator.max_positions()
+        return min(source, limit), target
+
+    def max_decoder_positions(self) -> Any:
+        return self.generator.max_decoder_positions()
+
+    def token_nll(self, net_input: dict[str, Tensor], target: Tensor) -> Tensor:
+        """The generator's -log P of each target token: B x T, 0 at padding."""
+        if hasattr(self.generator, "token_nll"):  # a shortcut that an architecture may offer
+            return self.generator.token_nll(net_input, target)
+        log_probs = self.get_normalized_probs(self.generator(**net_input), log_probs=True)
+        pad = self.decoder.dictionary.pad()
+        return F.nll_loss(log_probs.transpose(1, 2), target, ignore_index=pad, reduction="none")
+
+    @exit_on_input_error()
+    def upgrade_state_dict(self, state_dict: dict[str, Tensor]) -> None:
+        version = int(state_dict.get("format_version", FORMAT_VERSION))
+        check_format_version("the checkpoint", version, FORMAT_VERSION)
+        # Some of fairseq's networks upgrade by absolute key names, so each sees only its own.
+        for name, network in self.named_children():
+            prefix = f"{name}."
+            keys = [key for key in state_dict if key.startswith(prefix)]
+            own = {key.removeprefix(prefix): state_dict.pop(key) for key in keys}
+            network.upgrade_state_dict(own)
+            state_dict.update({prefix + key: value for key, value in own.items()})

@@ -1,0 +1,45 @@
+"""The discriminator of Vizcarra and Ochoa-Luna (section 3.1.2)."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from fairseq.models import BaseFairseqModel, register_model, register_model_architecture
+from torch import Tensor
+
+from fairseq_paraphrase.models import convs2s
+
+NAME = "conv_token_discriminator"
+
+
+@register_model(NAME, dataclass=convs2s.ConvConfig)
+class ConvTokenDiscriminator(BaseFairseqModel):
+    """The generator's shape, with one output per token in place of a vocabulary."""
+
+    def __init__(self, config: convs2s.ConvConfig, dictionary: Any) -> None:
+        super().__init__()
+        self.config = config
+        self.encoder = convs2s.build_encoder(config, dictionary)
+        self.decoder = convs2s.ConvDecoder(config, self.encoder, outputs=1)
+        convs2s.he_uniform_(self)
+
+    @classmethod
+    def build_model(cls, args: Any, task: Any) -> "ConvTokenDiscriminator":
+        return cls(convs2s.read_config(convs2s.ConvConfig, args), convs2s.shared_dictionary(task))
+
+    def forward(
+        self, src_tokens: Tensor, src_lengths: Tensor, candidates: Sequence[Tensor]
+    ) -> list[Tensor]:
+        """For each right-padded candidate (B x T), the logits (B x T) that it is fake.
+
+        The logit at t depends on the source and on the candidate's tokens up to and including t.
+        """
+        encoder_out = self.encoder(src_tokens, src_lengths)
+        return [self.decoder(tokens, encoder_out)[0].squeeze(-1).float() for tokens in candidates]
+
+
+register_model_architecture(NAME, f"{NAME}_small")(
+    convs2s.preset(embed_dim=96, conv_dim=96, dropout=0.0)
+)
+register_model_architecture(NAME, f"{NAME}_tiny")(
+    convs2s.preset(embed_dim=48, conv_dim=48, encoder_layers=2, decoder_layers=2)
+)

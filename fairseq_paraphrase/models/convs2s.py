@@ -1,0 +1,140 @@
+"""The ConvS2S body that the generator and the discriminator share, on fairseq's fconv."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar
+
+import torch
+from fairseq.data import Dictionary
+from fairseq.dataclass import FairseqDataclass
+from fairseq.models.fconv import FConvDecoder, FConvEncoder
+from fairseq.modules import ConvTBC
+from torch import Tensor, nn
+
+from fairseq_paraphrase.errors import InputError
+
+MAX_POSITIONS = 1024
+
+
+@dataclass
+class ConvConfig(FairseqDataclass):
+    """Plain numbers, where stock fconv takes layer lists that it passes to ``eval``."""
+
+    embed_dim: int = field(default=768, metadata={"help": "width of the embeddings"})
+    conv_dim: int = field(default=512, metadata={"help": "width of the convolutions"})
+    kernel_size: int = field(default=3, metadata={"help": "tokens that a convolution spans"})
+    encoder_layers: int = field(default=5, metadata={"help": "convolutions in the encoder"})
+    decoder_layers: int = field(default=5, metadata={"help": "convolutions in the decoder"})
+    dropout: float = field(default=0.1, metadata={"help": "dropout probability"})
+
+
+Config = TypeVar("Config", bound=ConvConfig)
+
+
+def read_config(kind: type[Config], given: Any) -> Config:
+    """``given`` as a checked dataclass; fairseq passes namespaces and partial dictionaries."""
+    values = {item.name: getattr(given, item.name, None) for item in fields(kind)}
+    config = kind(**{name: value for name, value in values.items() if value is not None})
+    for name in ("embed_dim", "conv_dim", "kernel_size", "encoder_layers", "decoder_layers"):
+        if (value := getattr(config, name)) < 1:
+            raise InputError(f"--{name.replace('_', '-')} must be 1 or more: {value}")
+    if not 0 <= config.dropout < 1:
+        raise InputError(f"--dropout must be at least 0 and below 1: {config.dropout}")
+    return config
+
+
+def preset(**values: float) -> Callable[[Any], None]:
+    """An architecture function: it fills in what the user left unset."""
+
+    def fill(args: Any) -> None:
+        for name, value in values.items():
+            if getattr(args, name, None) is None:
+                setattr(args, name, value)
+
+    return fill
+
+
+def shared_dictionary(task: Any) -> Dictionary:
+    if task.source_dictionary != task.target_dictionary:
+        raise InputError(
+            "the source and target dictionaries differ; run fairseq-preprocess with "
+            "--joined-dictionary"
+        )
+    return task.target_dictionary
+
+
+def build_encoder(config: ConvConfig, dictionary: Dictionary) -> FConvEncoder:
+    return FConvEncoder(
+        dictionary,
+        embed_dim=config.embed_dim,
+        max_positions=MAX_POSITIONS + dictionary.pad() + 1,  # positions start after the pad id
+        convolutions=[(config.conv_dim, config.kernel_size)] * config.encoder_layers,
+        dropout=config.dropout,
+    )
+
+
+class ConvDecoder(FConvDecoder):
+    """Causal convolutions with attention and no positions, then two dense layers."""
+
+    def __init__(self, config: ConvConfig, encoder: FConvEncoder, outputs: int) -> None:
+        super().__init__(
+            encoder.dictionary,
+            embed_dim=config.embed_dim,
+            out_embed_dim=1,
+            convolutions=[(config.conv_dim, config.kernel_size)] * config.decoder_layers,
+            dropout=config.dropout,
+            positional_embeddings=False,
+        )
+        encoder.num_attention_layers = config.decoder_layers  # scales the encoder's gradient
+        self.embed_tokens = encoder.embed_tokens
+        self.need_attn = False
+        # Without these, fconv's forward stops at the features, which a loss can then select from.
+        self.fc2 = self.fc3 = None
+        self.hidden = nn.Linear(config.conv_dim, config.embed_dim)
+        self.output = nn.Linear(config.embed_dim, outputs)
+
+    def extract_features(
+        self, prev_output_tokens: Tensor, encoder_out: Any, incremental_state: Any = None
+    ) -> tuple[Tensor, Tensor | None]:
+        states, attention = super().forward(prev_output_tokens, encoder_out, incremental_state)
+        return self.dropout_module(self.hidden(states)), attention  # B x T x embed_dim
+
+    def forward(
+        self,
+        prev_output_tokens: Tensor,
+        encoder_out: Any = None,
+        incremental_state: Any = None,
+        **unused: Any,
+    ) -> tuple[Tensor, Tensor | None]:
+        features, attention = self.extract_features(
+            prev_output_tokens, encoder_out, incremental_state
+        )
+        return self.output(features), attention  # B x T x outputs
+
+    def max_positions(self) -> int:
+        return MAX_POSITIONS
+
+    def upgrade_state_dict(self, state_dict: dict[str, Tensor]) -> None:
+        """fconv's own upgrade is for checkpoints of 2017, and rebuilds the convolutions."""
+
+
+@torch.no_grad()
+def he_uniform_(model: nn.Module) -> None:
+    """Draw all dense and convolution weights from U(-b, b), b = sqrt(6 / fan-in)."""
+    for layer in model.modules():
+        if isinstance(layer, ConvTBC):
+            fan_in = layer.kernel_size[0] * layer.in_channels
+        elif isinstance(layer, nn.Linear):
+            fan_in = layer.in_features
+        else:
+            continue
+        bound = math.sqrt(6 / fan_in)
+        weight = torch.empty_like(layer.weight).uniform_(-bound, bound)
+        if hasattr(layer, "weight_v"):  # weight norm stores a direction and a length
+            layer.weight_v.copy_(weight)
+            dim = 2 if isinstance(layer, ConvTBC) else 0
+            layer.weight_g.copy_(torch.norm_except_dim(weight, 2, dim))
+        else:
+            layer.weight.copy_(weight)
+        layer.bias.zero_()

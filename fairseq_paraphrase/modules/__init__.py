@@ -1,0 +1,1 @@
+"""Plain torch pieces that the models are built from."""

@@ -1,0 +1,38 @@
+"""Algorithm 1 as a function of the epoch, so that resuming needs no state of its own."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+
+class Phase(Enum):
+    GENERATOR_PRETRAINING = "pretrain-generator"
+    DISCRIMINATOR_PRETRAINING = "pretrain-discriminator"
+    ADVERSARIAL_GENERATOR = "adversarial-generator"
+    ADVERSARIAL_DISCRIMINATOR = "adversarial-discriminator"
+
+    @property
+    def network(self) -> str:
+        """The network that learns: "generator" or "discriminator"."""
+        return self.value.partition("-")[2]
+
+
+@dataclass(frozen=True)
+class Schedule:
+    generator_epochs: int
+    discriminator_epochs: int
+    rounds: int  # each is one epoch for the generator, then one for the discriminator
+
+    @property
+    def epochs(self) -> int:
+        return self.generator_epochs + self.discriminator_epochs + 2 * self.rounds
+
+    def phase(self, epoch: int) -> Phase:
+        """Epochs count from 1, as in fairseq."""
+        past_pretraining = epoch - self.generator_epochs - self.discriminator_epochs
+        if epoch <= self.generator_epochs:
+            return Phase.GENERATOR_PRETRAINING
+        if past_pretraining <= 0:
+            return Phase.DISCRIMINATOR_PRETRAINING
+        if past_pretraining % 2:
+            return Phase.ADVERSARIAL_GENERATOR
+        return Phase.ADVERSARIAL_DISCRIMINATOR

@@ -1,0 +1,132 @@
+"""Algorithm 1 of Vizcarra and Ochoa-Luna inside fairseq's own trainer."""
+
+import logging
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from fairseq import models
+from fairseq.logging import metrics
+from fairseq.tasks import FairseqTask, register_task
+from omegaconf import OmegaConf
+from torch import Tensor
+
+from fairseq_paraphrase import compat
+from fairseq_paraphrase.decoding.greedy import greedy_decode
+from fairseq_paraphrase.errors import exit_on_input_error
+from fairseq_paraphrase.models.adversarial_pair import AdversarialPair
+from fairseq_paraphrase.schedule import Phase
+from fairseq_paraphrase.tasks import networks, validation_bleu
+from fairseq_paraphrase.tasks.adversarial_config import (
+    AdversarialConfig,
+    configure_run,
+    read_schedule,
+)
+from fairseq_paraphrase.tasks.paraphrase import ParaphraseTask
+
+logger = logging.getLogger(__name__)
+
+CHANCE_ACCURACY = 0.52  # up to here the discriminator counts as guessing
+
+
+@register_task("adversarial_paraphrase", dataclass=AdversarialConfig)
+class AdversarialParaphraseTask(ParaphraseTask):
+    """``--arch`` names the generator, which may be any of fairseq's incremental encoder-decoders."""
+
+    def __init__(self, cfg: AdversarialConfig, src_dict: Any, tgt_dict: Any) -> None:
+        super().__init__(cfg, src_dict, tgt_dict)
+        self.schedule = read_schedule(cfg)
+        self.phase = self.schedule.phase(self.schedule.epochs)  # until an epoch begins
+        self.begun = False
+
+    @exit_on_input_error()
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> AdversarialPair:
+        if not from_checkpoint:
+            arch = networks.discriminator_arch(self.cfg.discriminator_arch, cfg._name)
+            self.load_state_dict({"discriminator": {"_name": arch}})
+            if run := compat.training_config(self.cfg):
+                configure_run(run, self.schedule)
+        generator = FairseqTask.build_model(self, cfg, from_checkpoint)
+        discriminator = models.build_model(OmegaConf.create(self.state.discriminator), self)
+        # Checkpoints carry the task's state, so generating needs no discriminator flags.
+        self.load_state_dict({"discriminator": asdict(discriminator.config)})
+
+        if not from_checkpoint:
+            self.start_from_vectors(generator, discriminator)
+            if self.cfg.generator_checkpoint:
+                networks.load_generator(generator, Path(self.cfg.generator_checkpoint))
+        model = AdversarialPair(generator, discriminator)
+        self.fit_lengths_to(model)
+        return model
+
+    def begin_epoch(self, epoch: int, model: AdversarialPair) -> None:
+        if self.begun and self.schedule.phase(epoch) is not self.phase:
+            compat.forget_training_meters()
+        self.phase, self.begun = self.schedule.phase(epoch), True
+        logger.info("epoch %d of %d: %s", epoch, self.schedule.epochs, self.phase.value)
+
+    def train_step(
+        self,
+        sample: dict[str, Any],
+        model: Any,
+        criterion: Any,
+        optimizer: Any,
+        update_num: int,
+        ignore_grad: bool = False,
+    ) -> Any:
+        sample = {**sample, "phase": self.phase}
+        if self.phase is Phase.ADVERSARIAL_GENERATOR:
+            # Tokens past the target's end would weigh on nothing.
+            sample["generated"] = self.sample_from(model, sample, sample["target"].size(1))
+        elif self.phase.network == "discriminator":
+            # The generator is idle, so this equals sampling the whole set before the epoch.
+            sample["generated"] = self.sample_from(model, sample)
+        return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
+
+    def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
+        """Step the learning network alone, at its phase's rate.
+
+        Adam keeps its moments and step count per parameter and passes over those without a
+        gradient, so each network has a state of its own. Data-parallel and fp16 training fill
+        in zeros, on which momentum would still move the idle network; those are removed here.
+        """
+        for parameter in optimizer.params:
+            if parameter.param_group != self.phase.network:
+                parameter.grad = None
+        scheduled = optimizer.get_lr()
+        optimizer.set_lr(self.phase_lr() or scheduled)
+        optimizer.step()
+        optimizer.set_lr(scheduled)
+
+    def phase_lr(self) -> float | None:
+        """None while the generator is pre-trained: then ``--lr`` and its scheduler decide."""
+        if self.phase.network == "discriminator":
+            return float(self.cfg.discriminator_lr)
+        return self.cfg.adversarial_lr if self.phase is Phase.ADVERSARIAL_GENERATOR else None
+
+    def valid_step(self, sample: dict[str, Any], model: Any, criterion: Any) -> Any:
+        sample = {**sample, "phase": self.phase, "generated": self.sample_from(model, sample)}
+        loss, size, log = FairseqTask.valid_step(self, sample, model, criterion)
+        sentences = (sample["net_input"]["src_tokens"], sample["target"], sample["generated"])
+        return loss, size, log | validation_bleu.batch_sums(*map(self.to_text, sentences))
+
+    def sample_from(self, model: Any, sample: dict[str, Any], steps: int | None = None) -> Tensor:
+        source, lengths = sample["net_input"]["src_tokens"], sample["net_input"]["src_lengths"]
+        return greedy_decode(model.generator, source, lengths, steps or 2 * source.size(1) + 10)
+
+    def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
+        FairseqTask.reduce_metrics(self, logging_outputs, criterion)
+        validation_bleu.report(logging_outputs)
+        if self.begun:
+            metrics.log_derived("phase", lambda _: self.phase.value, priority=0)
+            if rate := self.phase_lr():
+                metrics.log_scalar("lr", rate, weight=0, priority=300)
+
+    def post_validate(self, model: Any, stats: dict[str, Any], meters: Any) -> None:
+        accuracy = stats.get("disc_accuracy")
+        if accuracy is not None and accuracy <= CHANCE_ACCURACY:
+            logger.warning(
+                "the discriminator is at chance (accuracy %.3f), so the penalty carries no signal; "
+                "change --discriminator-lr or raise --discriminator-pretrain-epochs",
+                accuracy,
+            )

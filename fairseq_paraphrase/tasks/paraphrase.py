@@ -1,0 +1,140 @@
+"""What any task on paraphrase pairs needs: readable text, whole data, pretrained embeddings."""
+
+import logging
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from fairseq import utils
+from fairseq.data import LanguagePairDataset
+from fairseq.dataclass import ChoiceEnum
+from fairseq.tasks.translation import TranslationConfig, TranslationTask
+from torch import Tensor
+
+from fairseq_paraphrase.data.tokenizer import FOLDER, Tokenizer
+from fairseq_paraphrase.data.truncated import TruncatedDataset, truncate
+from fairseq_paraphrase.data.vectors import load_vectors, reduce_width
+from fairseq_paraphrase.errors import InputError, exit_on_input_error
+
+logger = logging.getLogger(__name__)
+
+EmbeddingChoice = ChoiceEnum(["tuned", "frozen", "random"])
+
+
+@dataclass
+class ParaphraseConfig(TranslationConfig):
+    embeddings: EmbeddingChoice = field(  # type: ignore[valid-type]
+        default="tuned",
+        metadata={"help": "what to do with the data's pretrained vectors, where it has any"},
+    )
+    truncate_training: int = field(
+        default=0, metadata={"help": "cut training sentences to N tokens (the paper: 30); 0 is off"}
+    )
+
+
+class ParaphraseTask(TranslationTask):
+    def __init__(self, cfg: ParaphraseConfig, src_dict: Any, tgt_dict: Any) -> None:
+        super().__init__(cfg, src_dict, tgt_dict)
+        self.tokenizer_folder = Path(utils.split_paths(cfg.data)[0], FOLDER)
+        self.subwords = (
+            Tokenizer.load(self.tokenizer_folder) if self.tokenizer_folder.is_dir() else None
+        )
+        self.length_limits = self.max_positions()
+
+    @classmethod
+    @exit_on_input_error()
+    def setup_task(cls, cfg: ParaphraseConfig, **kwargs: Any) -> Any:
+        folder = Path(utils.split_paths(cfg.data)[0])
+        if not any(folder.glob("dict.*.txt")):
+            hint = f"; did you mean {folder / 'bin'}?" if (folder / "bin").is_dir() else ""
+            raise InputError(f"{folder}: holds no fairseq dictionary (dict.*.txt){hint}")
+        if cfg.left_pad_target:
+            raise InputError("--left-pad-target is not supported: positions count from the left")
+        if cfg.truncate_training < 0:
+            raise InputError(f"--truncate-training must be 0 or more: {cfg.truncate_training}")
+        return super().setup_task(cfg, **kwargs)
+
+    def build_bpe(self, args: Any) -> Any:
+        """The data's own tokeniser, unless ``--bpe`` names another."""
+        return super().build_bpe(args) or self.subwords
+
+    def to_text(self, batch: Tensor) -> list[str]:
+        lines = [
+            self.tgt_dict.string(
+                row, self.cfg.eval_bleu_remove_bpe, extra_symbols_to_ignore={self.tgt_dict.pad()}
+            )
+            for row in batch.tolist()
+        ]
+        return [self.subwords.decode(line) for line in lines] if self.subwords else lines
+
+    def fit_lengths_to(self, model: Any) -> None:
+        """Call before data is loaded; fairseq builds the model first."""
+        self.length_limits = utils.resolve_max_positions(self.length_limits, model.max_positions())
+
+    def load_dataset(self, split: str, epoch: int = 1, combine: bool = False, **kwargs: Any) -> None:
+        super().load_dataset(split, epoch, combine, **kwargs)
+        pairs: LanguagePairDataset = self.datasets[split]
+        limits = self.length_limits
+        if self.cfg.truncate_training and split == self.cfg.train_subset:
+            limits = [min(limit, self.cfg.truncate_training + 1) for limit in limits]
+        if pairs.src_sizes.max() <= limits[0] and (
+            pairs.tgt is None or pairs.tgt_sizes.max() <= limits[1]
+        ):
+            return
+        source, target = (
+            side and self.truncated(side, limit, f"{split} {name}")
+            for side, limit, name in zip(
+                (pairs.src, pairs.tgt), limits, ("sources", "targets"), strict=True
+            )
+        )
+        self.datasets[split] = LanguagePairDataset(
+            source,
+            source.sizes,
+            self.src_dict,
+            target,
+            target and target.sizes,
+            self.tgt_dict,
+            left_pad_source=pairs.left_pad_source,
+            shuffle=pairs.shuffle,
+        )
+
+    @staticmethod
+    def truncated(sentences: Any, limit: int, name: str) -> TruncatedDataset:
+        if count := int((sentences.sizes > limit).sum()):
+            logger.warning("%d %s are cut to %d tokens", count, name, limit - 1)
+        return TruncatedDataset(sentences, limit)
+
+    def get_interactive_tokens_and_lengths(
+        self, lines: list[str], encode_fn: Any
+    ) -> tuple[list[Tensor], list[int]]:
+        sentences, lengths = super().get_interactive_tokens_and_lengths(lines, encode_fn)
+        limit = self.length_limits[0]
+        if max(lengths) > limit:
+            logger.warning("an input of %d tokens is cut to %d", max(lengths) - 1, limit - 1)
+        sentences = [truncate(tokens, limit) for tokens in sentences]
+        return sentences, [len(tokens) for tokens in sentences]
+
+    def can_reuse_epoch_itr(self, dataset: Any) -> bool:
+        """Reused batches depend on the epoch in which the process began, so resuming would differ."""
+        return False
+
+    def start_from_vectors(self, *networks: Any) -> None:
+        """Fill the networks' token embeddings as ``--embeddings`` asks."""
+        mode = str(self.cfg.embeddings)
+        vectors = None if mode == "random" else load_vectors(self.tokenizer_folder)
+        if vectors is None or self.subwords is None:
+            if mode == "frozen":
+                raise InputError(
+                    f"--embeddings frozen: {self.tokenizer_folder} has no pretrained vectors; "
+                    "prepare the data with --tokens gpt2"
+                )
+            return
+        rows = torch.tensor([self.tgt_dict.index(p) for p in self.subwords.pieces.vocabulary])
+        known = rows.ne(self.tgt_dict.unk())
+        tables = [part.embed_tokens for net in networks for part in (net.encoder, net.decoder)]
+        for table in dict.fromkeys(tables):
+            reduced = torch.from_numpy(reduce_width(vectors, table.embedding_dim))
+            table.weight.data[rows[known]] = reduced[known]
+            table.weight.requires_grad_(mode == "tuned")
+        logger.info("embeddings start from %s and are %s", self.tokenizer_folder, mode)
