@@ -75,12 +75,14 @@ class AdversarialParaphraseTask(ParaphraseTask):
         ignore_grad: bool = False,
     ) -> Any:
         sample = {**sample, "phase": self.phase}
+        sources, targets = sample["net_input"]["src_tokens"].size(1), sample["target"].size(1)
         if self.phase is Phase.ADVERSARIAL_GENERATOR:
             # Tokens past the target's end would weigh on nothing.
-            sample["generated"] = self.sample_from(model, sample, sample["target"].size(1))
+            sample["generated"] = self.sample_from(model, sample, targets)
         elif self.phase.network == "discriminator":
             # The generator is idle, so this equals sampling the whole set before the epoch.
-            sample["generated"] = self.sample_from(model, sample)
+            # The limit is for the few samples that loop, which would hold up their whole batch.
+            sample["generated"] = self.sample_from(model, sample, max(sources, targets) + 2)
         return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
 
     def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
@@ -105,14 +107,16 @@ class AdversarialParaphraseTask(ParaphraseTask):
         return self.cfg.adversarial_lr if self.phase is Phase.ADVERSARIAL_GENERATOR else None
 
     def valid_step(self, sample: dict[str, Any], model: Any, criterion: Any) -> Any:
-        sample = {**sample, "phase": self.phase, "generated": self.sample_from(model, sample)}
+        source = sample["net_input"]["src_tokens"]
+        generated = self.sample_from(model, sample, 2 * source.size(1) + 10)
+        sample = {**sample, "phase": self.phase, "generated": generated}
         loss, size, log = FairseqTask.valid_step(self, sample, model, criterion)
-        sentences = (sample["net_input"]["src_tokens"], sample["target"], sample["generated"])
+        sentences = (source, sample["target"], generated)
         return loss, size, log | validation_bleu.batch_sums(*map(self.to_text, sentences))
 
-    def sample_from(self, model: Any, sample: dict[str, Any], steps: int | None = None) -> Tensor:
+    def sample_from(self, model: Any, sample: dict[str, Any], steps: int) -> Tensor:
         source, lengths = sample["net_input"]["src_tokens"], sample["net_input"]["src_lengths"]
-        return greedy_decode(model.generator, source, lengths, steps or 2 * source.size(1) + 10)
+        return greedy_decode(model.generator, source, lengths, steps)
 
     def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
         FairseqTask.reduce_metrics(self, logging_outputs, criterion)
