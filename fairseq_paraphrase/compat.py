@@ -75,7 +75,7 @@ def training_config(task_config: Any) -> DictConfig | None:
     """The whole configuration of the training run that a task belongs to, if there is one.
 
     fairseq gives a task no way to end a run, but it reads ``max_epoch`` from this object only
-    after the task is set up. Generation has no optimizer, which tells the two apart.
+    after the model is built.
     """
     root = task_config._get_root() if isinstance(task_config, DictConfig) else None
     return root if isinstance(root, DictConfig) and "optimization" in root else None

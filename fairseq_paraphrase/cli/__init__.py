@@ -4,10 +4,10 @@ import argparse
 from collections.abc import Sequence
 
 from fairseq_paraphrase import __version__
-from fairseq_paraphrase.cli import prepare
+from fairseq_paraphrase.cli import evaluate, prepare
 from fairseq_paraphrase.errors import InputError, exit_on_input_error
 
-COMMANDS = {"prepare": prepare}
+COMMANDS = {"prepare": prepare, "evaluate": evaluate}
 
 
 @exit_on_input_error()

@@ -22,7 +22,6 @@ from fairseq_paraphrase.data.tokenizer import KINDS, Tokenizer, as_model_input
 from fairseq_paraphrase.errors import InputError
 
 QUOTING = {"auto": None, "on": True, "off": False}
-SENTENCEPIECE_SIZE = 8_000
 SMALLEST_VOCABULARY = 300  # all 256 bytes, and room for an alphabet
 
 
@@ -36,12 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, default=1, help="of the split (default: 1)")
     add("--tokens", choices=list(KINDS), default="sentencepiece", help="default: sentencepiece")
     add("--pretrained", metavar="MODEL", help=f"GPT-2's hub name or folder (default: {GPT2})")
-    add(
-        "--vocab-size",
-        type=int,
-        metavar="N",
-        help=f"most subwords (default: {SENTENCEPIECE_SIZE}; for gpt2, all seen in training)",
-    )
+    add("--vocab-size", type=int, metavar="N", help="most subwords (default: to suit the data)")
     add("--lowercase", action="store_true", help="lowercase all text, now and when generating")
     add(
         "--columns",
@@ -102,8 +96,7 @@ def learn_tokenizer(
     """The tokeniser, from the training set alone, and its pretrained vectors if it has any."""
     text = as_model_input((side for pair in splits.train for side in pair), args.lowercase)
     if args.tokens == SentencePieces.kind:
-        learnt = SentencePieces.learn(text, args.vocab_size or SENTENCEPIECE_SIZE)
-        return Tokenizer(learnt, args.lowercase), None
+        return Tokenizer(SentencePieces.learn(text, args.vocab_size), args.lowercase), None
     model = args.pretrained or GPT2
     pieces = Gpt2Pieces.learn(read_gpt2_ids(model), text, args.vocab_size)
     vectors = read_gpt2_vectors(model, [pieces.ids[piece] for piece in pieces.vocabulary])

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fairseq_paraphrase.corpus.table import Row, read_table
-from fairseq_paraphrase.corpus.text import read_aligned, tidy, wording
+from fairseq_paraphrase.corpus.text import align, read_lines, tidy, wording
 from fairseq_paraphrase.errors import InputError
 
 PAIR_HEADERS = (
@@ -58,7 +58,8 @@ class Layout(NamedTuple):
 
 def read_aligned_pairs(source: Path, target: Path, encoding: str = "utf-8") -> PairCorpus:
     corpus = PairCorpus("two aligned files")
-    for line, sides in enumerate(zip(*read_aligned([source, target], encoding), strict=True), 1):
+    files = align([(path, read_lines(path, encoding)) for path in (source, target)])
+    for line, sides in enumerate(zip(*files, strict=True), 1):
         corpus.add(line, *sides)
     return corpus
 

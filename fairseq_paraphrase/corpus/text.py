@@ -6,7 +6,12 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import regex
+
 from fairseq_paraphrase.errors import InputError
+
+BOM = "\ufeff"
+PUNCTUATION_AND_SPACE = regex.compile(r"[\p{P}\s]+")
 
 
 def tidy(sentence: str) -> str:
@@ -16,8 +21,7 @@ def tidy(sentence: str) -> str:
 
 def wording(sentence: str) -> str:
     """What is left of a sentence when case, spacing and punctuation are ignored."""
-    kept = (c for c in tidy(sentence).casefold() if unicodedata.category(c)[0] not in "PZ")
-    return "".join(kept)
+    return str(PUNCTUATION_AND_SPACE.sub("", tidy(sentence).casefold()))
 
 
 def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
@@ -41,7 +45,7 @@ def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
 
     # Not str.splitlines, which also breaks at form feeds and Unicode separators inside a sentence.
     # Files that were joined end to end carry byte order marks at the start of later lines too.
-    lines = [line.rstrip("\n").lstrip("\ufeff") for line in io.StringIO(text, newline=None)]
+    lines = [line.rstrip("\n").lstrip(BOM) for line in io.StringIO(text, newline=None)]
     for number, content in enumerate(lines, 1):
         if "\0" in content:
             cause = "holds a NUL byte: the file is binary, or needs --encoding utf-16-le"
@@ -49,22 +53,21 @@ def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
     return lines
 
 
-def read_aligned(paths: Sequence[Path], encoding: str = "utf-8") -> list[list[str]]:
+def align(files: Sequence[tuple[Path, list[str]]]) -> list[list[str]]:
     """The lines of files that must match one for one, blank lines at their ends aside."""
-    files = [read_lines(path, encoding) for path in paths]
     lengths = [
         max((number for number, line in enumerate(lines, 1) if line.strip()), default=0)
-        for lines in files
+        for _, lines in files
     ]
     needed = max(lengths)
-    longest = paths[lengths.index(needed)]
+    longest, _ = files[lengths.index(needed)]
     if needed == 0:
         raise InputError(f"{longest}: the file holds no text")
-    for path, lines in zip(paths, files, strict=True):
+    for path, lines in files:
         if len(lines) < needed:
             cause = f"has no partner in {path}, which has {len(lines)} lines against {needed}"
             raise InputError.at(longest, len(lines) + 1, cause)
-    return [lines[:needed] for lines in files]
+    return [lines[:needed] for _, lines in files]
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:

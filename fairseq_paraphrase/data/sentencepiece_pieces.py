@@ -13,6 +13,12 @@ SPACE_AS_BYTES = [f"<0x{byte:02X}>" for byte in SPACE.encode()]
 FILE = "sentencepiece.model"
 
 
+def default_size(sentences: Sequence[str]) -> int:
+    """Bytes, the alphabet, and few enough longer pieces that a small corpus repeats them."""
+    text = "".join(sentences)
+    return 256 + len(set(text)) + min(100 + len(text) // 200, 8_000)
+
+
 class SentencePieces:
     kind = "sentencepiece"
 
@@ -29,8 +35,9 @@ class SentencePieces:
         self.vocabulary = list(self._bytes)
 
     @classmethod
-    def learn(cls, sentences: Sequence[str], size: int) -> "SentencePieces":
-        """Learn at most ``size`` pieces; a small corpus gives fewer."""
+    def learn(cls, sentences: Sequence[str], size: int | None) -> "SentencePieces":
+        """Learn at most ``size`` pieces."""
+        size = size or default_size(sentences)
         model = io.BytesIO()
         try:
             sentencepiece.SentencePieceTrainer.train(

@@ -1,6 +1,7 @@
 """Corpus BLEU through sacrebleu (13a, lowercased), and iBLEU."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from sacrebleu.metrics.bleu import BLEU
 
@@ -9,13 +10,12 @@ ORDER = 4
 STATISTICS = 2 + 2 * ORDER  # the two lengths, then matches and totals per n-gram order
 
 
-def bleu_metric() -> BLEU:
-    return BLEU(lowercase=True, tokenize="13a", force=True)
-
-
 def bleu_statistics(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> list[int]:
     """Counts that add up over batches. ``references`` holds one sequence per reference file."""
-    score = bleu_metric().corpus_score(hypotheses, references)
+    # sacrebleu takes None for a missing reference; an empty one would count as the shortest.
+    present: Any = [[line or None for line in lines] for lines in references]
+    metric = BLEU(lowercase=True, tokenize="13a", force=True)
+    score = metric.corpus_score(hypotheses, present if len(references) > 1 else references)
     return [score.sys_len, score.ref_len, *score.counts, *score.totals]
 
 

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from fairseq_paraphrase import compat
 from fairseq_paraphrase.decoding.greedy import greedy_decode
-from fairseq_paraphrase.errors import exit_on_input_error
+from fairseq_paraphrase.errors import InputError, exit_on_input_error
 from fairseq_paraphrase.models.adversarial_pair import AdversarialPair
 from fairseq_paraphrase.schedule import Phase
 from fairseq_paraphrase.tasks import networks, validation_bleu
@@ -31,7 +31,7 @@ CHANCE_ACCURACY = 0.52  # up to here the discriminator counts as guessing
 
 @register_task("adversarial_paraphrase", dataclass=AdversarialConfig)
 class AdversarialParaphraseTask(ParaphraseTask):
-    """``--arch`` names the generator, which may be any of fairseq's incremental encoder-decoders."""
+    """``--arch`` names the generator: any of fairseq's incremental encoder-decoders."""
 
     def __init__(self, cfg: AdversarialConfig, src_dict: Any, tgt_dict: Any) -> None:
         super().__init__(cfg, src_dict, tgt_dict)
@@ -46,6 +46,8 @@ class AdversarialParaphraseTask(ParaphraseTask):
             self.load_state_dict({"discriminator": {"_name": arch}})
             if run := compat.training_config(self.cfg):
                 configure_run(run, self.schedule)
+        elif "discriminator" not in self.state_dict():
+            raise InputError("the checkpoint was not trained with --task adversarial_paraphrase")
         generator = FairseqTask.build_model(self, cfg, from_checkpoint)
         discriminator = models.build_model(OmegaConf.create(self.state.discriminator), self)
         # Checkpoints carry the task's state, so generating needs no discriminator flags.
@@ -130,7 +132,7 @@ class AdversarialParaphraseTask(ParaphraseTask):
         accuracy = stats.get("disc_accuracy")
         if accuracy is not None and accuracy <= CHANCE_ACCURACY:
             logger.warning(
-                "the discriminator is at chance (accuracy %.3f), so the penalty carries no signal; "
+                "the discriminator is at chance (accuracy %.3f), so the penalty is no signal; "
                 "change --discriminator-lr or raise --discriminator-pretrain-epochs",
                 accuracy,
             )

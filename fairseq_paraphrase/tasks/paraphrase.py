@@ -12,6 +12,7 @@ from fairseq.dataclass import ChoiceEnum
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
 from torch import Tensor
 
+from fairseq_paraphrase.corpus.text import BOM
 from fairseq_paraphrase.data.tokenizer import FOLDER, Tokenizer
 from fairseq_paraphrase.data.truncated import TruncatedDataset, truncate
 from fairseq_paraphrase.data.vectors import load_vectors, reduce_width
@@ -72,32 +73,19 @@ class ParaphraseTask(TranslationTask):
         """Call before data is loaded; fairseq builds the model first."""
         self.length_limits = utils.resolve_max_positions(self.length_limits, model.max_positions())
 
-    def load_dataset(self, split: str, epoch: int = 1, combine: bool = False, **kwargs: Any) -> None:
+    def load_dataset(
+        self, split: str, epoch: int = 1, combine: bool = False, **kwargs: Any
+    ) -> None:
         super().load_dataset(split, epoch, combine, **kwargs)
         pairs: LanguagePairDataset = self.datasets[split]
         limits = self.length_limits
         if self.cfg.truncate_training and split == self.cfg.train_subset:
             limits = [min(limit, self.cfg.truncate_training + 1) for limit in limits]
-        if pairs.src_sizes.max() <= limits[0] and (
-            pairs.tgt is None or pairs.tgt_sizes.max() <= limits[1]
-        ):
-            return
-        source, target = (
-            side and self.truncated(side, limit, f"{split} {name}")
-            for side, limit, name in zip(
-                (pairs.src, pairs.tgt), limits, ("sources", "targets"), strict=True
-            )
-        )
-        self.datasets[split] = LanguagePairDataset(
-            source,
-            source.sizes,
-            self.src_dict,
-            target,
-            target and target.sizes,
-            self.tgt_dict,
-            left_pad_source=pairs.left_pad_source,
-            shuffle=pairs.shuffle,
-        )
+        pairs.src = self.truncated(pairs.src, limits[0], f"{split} sources")
+        pairs.src_sizes = pairs.src.sizes
+        if pairs.tgt is not None:
+            pairs.tgt = self.truncated(pairs.tgt, limits[1], f"{split} targets")
+            pairs.tgt_sizes = pairs.tgt.sizes
 
     @staticmethod
     def truncated(sentences: Any, limit: int, name: str) -> TruncatedDataset:
@@ -108,6 +96,7 @@ class ParaphraseTask(TranslationTask):
     def get_interactive_tokens_and_lengths(
         self, lines: list[str], encode_fn: Any
     ) -> tuple[list[Tensor], list[int]]:
+        lines = [line.lstrip(BOM) for line in lines]
         sentences, lengths = super().get_interactive_tokens_and_lengths(lines, encode_fn)
         limit = self.length_limits[0]
         if max(lengths) > limit:
@@ -116,7 +105,7 @@ class ParaphraseTask(TranslationTask):
         return sentences, [len(tokens) for tokens in sentences]
 
     def can_reuse_epoch_itr(self, dataset: Any) -> bool:
-        """Reused batches depend on the epoch in which the process began, so resuming would differ."""
+        """Reused batches depend on the epoch a process began in: a resumed run would differ."""
         return False
 
     def start_from_vectors(self, *networks: Any) -> None:

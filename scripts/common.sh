@@ -1,0 +1,29 @@
+# Sourced by the other scripts: finds the commands and holds the steps that they share.
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# An active virtual environment wins over the one that setup.sh makes.
+export PATH=${VENV:-${VIRTUAL_ENV:-$root/.venv}}/bin:$PATH
+# fairseq and hydra print dozens of deprecation warnings that a user can do nothing about.
+export PYTHONWARNINGS=${PYTHONWARNINGS:-ignore}
+# Otherwise glibc hands every large tensor back to the kernel, which slows training on a CPU.
+export MALLOC_MMAP_THRESHOLD_=4294967296 MALLOC_TRIM_THRESHOLD_=4294967296
+
+plugin=(--user-dir fairseq_paraphrase --task adversarial_paraphrase)
+
+# train LOG ARGUMENTS...: fairseq-train with its whole log in LOG and its progress on the screen.
+train() {
+  local log=$1
+  shift
+  fairseq-train "$@" "${plugin[@]}" --criterion penalized_nll --optimizer adam \
+    --best-checkpoint-metric ibleu --log-format simple 2>&1 | tee -a "$log" |
+    { grep --line-buffered -E '\| (valid|train_inner|WARNING) \||rror' || true; } ||
+    { echo "training failed; see $log" >&2 && return 1; }
+}
+
+# generate_and_score DATA CHECKPOINT OUT: decode the test set greedily, as the paper does.
+generate_and_score() {
+  fairseq-generate "$1/bin" "${plugin[@]}" --path "$2" --beam 1 --max-len-a 2 --max-len-b 10 \
+    --max-tokens 6000 --num-workers 0 --no-progress-bar >"$3" 2>"$3.log" ||
+    { cat "$3.log" >&2 && return 1; }
+  fairseq-paraphrase evaluate --source "$1/text/test.src" --reference "$1/text/test.tgt" \
+    --hypothesis "$3"
+}

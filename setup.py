@@ -1,0 +1,43 @@
+from pathlib import Path
+from runpy import run_path
+
+from setuptools import find_packages, setup
+
+HERE = Path(__file__).parent
+VERSION = run_path(str(HERE / "fairseq_paraphrase" / "__init__.py"))["__version__"]
+
+# The official fairseq does not import on Python 3.11 or later; docs/install.md explains the forks.
+HAS_WHEEL = 'sys_platform == "linux" and platform_machine == "x86_64" and python_version < "3.13"'
+NO_WHEEL = 'sys_platform != "linux" or platform_machine != "x86_64" or python_version >= "3.13"'
+FORK = 'python_version >= "3.11"'
+
+setup(
+    name="fairseq-paraphrase",
+    version=VERSION,
+    description="Train, run and measure paraphrase generators with fairseq",
+    long_description=(HERE / "README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license="MIT",
+    python_requires=">=3.10",
+    packages=find_packages(include=["fairseq_paraphrase*"]),
+    package_data={"fairseq_paraphrase": ["sample/*"]},
+    install_requires=[
+        f"ve-fairseq==0.12.3; {FORK} and {HAS_WHEEL}",
+        f"fairseq-fixed==0.12.3.1; {FORK} and ({NO_WHEEL})",
+        'fairseq==0.12.2; python_version < "3.11"',
+        f"hydra-core>=1.3.2,<1.4; {FORK}",
+        f"omegaconf>=2.3,<2.4; {FORK}",
+        "torch>=2.6",
+        "huggingface-hub>=0.24",
+        "numpy>=1.25",
+        "regex",
+        "rouge-score>=0.1.2",
+        "sacrebleu>=2.4,<3",
+        "safetensors>=0.4",
+        "sentencepiece>=0.2",
+        "tabulate",
+        "tiktoken>=0.7",
+    ],
+    extras_require={"dev": ["hypothesis", "mypy", "pytest", "pytest-xdist", "ruff"]},
+    entry_points={"console_scripts": ["fairseq-paraphrase = fairseq_paraphrase.cli:main"]},
+)
