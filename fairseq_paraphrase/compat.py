@@ -71,8 +71,8 @@ def allow_checkpoint_classes() -> None:
     )
 
 
-def training_config(task_config: Any) -> DictConfig | None:
-    """The whole configuration of the training run that a task belongs to, if there is one.
+def run_config(task_config: Any) -> DictConfig | None:
+    """The whole configuration of the command that a task belongs to, if there is one.
 
     fairseq gives a task no way to end a run, but it reads ``max_epoch`` from this object only
     after the model is built.

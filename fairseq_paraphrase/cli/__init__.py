@@ -1,6 +1,8 @@
 """The ``fairseq-paraphrase`` command. Each subcommand has ``add_arguments`` and ``run``."""
 
 import argparse
+import io
+import sys
 from collections.abc import Sequence
 
 from fairseq_paraphrase import __version__
@@ -24,6 +26,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             )
         )
     args = parser.parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # file and column names, in any locale
     try:
         COMMANDS[args.command].run(args)
     except KeyboardInterrupt:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -24,9 +25,8 @@ PAIR_HEADERS = (
     ("sentence", "paraphrase"),
     ("original", "paraphrase"),
 )
-LABEL_HEADERS = ("isduplicate", "isparaphrase", "label", "quality")
-LABELS = {"1": True, "1.0": True, "true": True, "yes": True}
-LABELS |= {"0": False, "0.0": False, "false": False, "no": False}
+LABEL_HEADERS = ("isduplicate", "duplicate", "isparaphrase", "label", "quality")
+LABEL_WORDS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 HEADER_SEARCH_ROWS = 10
 
 
@@ -143,7 +143,8 @@ def describe(layout: Layout) -> str:
 
 def is_paraphrase(path: Path, row: Row, column: int) -> bool:
     value = row.cells[column].strip()
-    if value.lower() not in LABELS:
-        cause = f"the label is {value!r}; it must be 1 (a paraphrase) or 0 (not one)"
-        raise InputError.at(path, row.line, cause)
-    return LABELS[value.lower()]
+    with suppress(ValueError):
+        if (number := float(LABEL_WORDS.get(value.lower(), value))) in (0, 1):
+            return number == 1
+    cause = f"the label is {value!r}; it must be 1 (a paraphrase) or 0 (not one)"
+    raise InputError.at(path, row.line, cause)

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -52,9 +53,9 @@ def read_table(path: Path, encoding: str = "utf-8", quoted: bool | None = None) 
 
 
 def find_separator(path: Path, lines: Sequence[str]) -> str:
-    """Tabs where most lines have one, or else the separator that gives the most even rows."""
+    """Tabs where the first line or most lines have one, or else what gives the most even rows."""
     sample = [line for line in lines if line.strip()][:SAMPLE_LINES]
-    if 2 * sum("\t" in line for line in sample) >= len(sample):
+    if "\t" in sample[0] or 2 * sum("\t" in line for line in sample) >= len(sample):
         return "\t"
     if path.suffix.lower() != ".csv" and not any(line.startswith('"') for line in sample):
         # Commas in running text must not turn a list of sentences into a table.
@@ -63,8 +64,10 @@ def find_separator(path: Path, lines: Sequence[str]) -> str:
         evidence = 1
 
     def even_rows(separator: str) -> int:
-        rows = csv.reader(sample, delimiter=separator, skipinitialspace=True)
-        widths = Counter(len(row) for row in rows if len(row) > 1)
+        widths: Counter[int] = Counter()
+        with suppress(csv.Error):  # the rows up to there count
+            for row in csv.reader(sample, delimiter=separator, skipinitialspace=True, strict=True):
+                widths[len(row)] += len(row) > 1
         return max(widths.values(), default=0)
 
     best = max(SEPARATORS, key=even_rows)
@@ -91,6 +94,8 @@ def uses_quoting(path: Path, lines: Sequence[str]) -> bool:
         quoted = [row for row in parse_quoted(path, lines, "\t") if not row.blank]
     except InputError:
         return 2 * len(well_formed) > len(with_quotes)
+    if any("\t" in cell and "\n" in cell for row in quoted for cell in row.cells):
+        return False  # that field is swallowed rows
     if len({len(row.cells) for row in quoted}) == 1 and len(quoted) < len(plain):
         return True
     return any(cell.startswith('"') for cell in with_quotes) and all(

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import torch
 from fairseq.data import Dictionary
 from fairseq.dataclass import FairseqDataclass
+from fairseq.models import BaseFairseqModel
 from fairseq.models.fconv import FConvDecoder, FConvEncoder
 from fairseq.modules import ConvTBC
 from torch import Tensor, nn
@@ -120,7 +121,7 @@ class ConvDecoder(FConvDecoder):
 
 
 @torch.no_grad()
-def he_uniform_(model: nn.Module) -> None:
+def he_uniform_(model: BaseFairseqModel) -> None:
     """Draw all dense and convolution weights from U(-b, b), b = sqrt(6 / fan-in)."""
     for layer in model.modules():
         if isinstance(layer, ConvTBC):

@@ -39,12 +39,16 @@ class AdversarialParaphraseTask(ParaphraseTask):
         self.phase = self.schedule.phase(self.schedule.epochs)  # until an epoch begins
         self.begun = False
 
-    @exit_on_input_error()
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> AdversarialPair:
+        # Not as a decorator: fairseq reads this signature to decide whether to pass the flag.
+        with exit_on_input_error():
+            return self.build_pair(cfg, from_checkpoint)
+
+    def build_pair(self, cfg: Any, from_checkpoint: bool) -> AdversarialPair:
         if not from_checkpoint:
             arch = networks.discriminator_arch(self.cfg.discriminator_arch, cfg._name)
             self.load_state_dict({"discriminator": {"_name": arch}})
-            if run := compat.training_config(self.cfg):
+            if run := compat.run_config(self.cfg):
                 configure_run(run, self.schedule)
         elif "discriminator" not in self.state_dict():
             raise InputError("the checkpoint was not trained with --task adversarial_paraphrase")
@@ -122,11 +126,12 @@ class AdversarialParaphraseTask(ParaphraseTask):
 
     def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
         FairseqTask.reduce_metrics(self, logging_outputs, criterion)
-        validation_bleu.report(logging_outputs)
         if self.begun:
             metrics.log_derived("phase", lambda _: self.phase.value, priority=0)
-            if rate := self.phase_lr():
-                metrics.log_scalar("lr", rate, weight=0, priority=300)
+        if not criterion.training:
+            validation_bleu.report(logging_outputs)
+        elif rate := self.phase_lr():
+            metrics.log_scalar("lr", rate, weight=0, priority=300)
 
     def post_validate(self, model: Any, stats: dict[str, Any], meters: Any) -> None:
         accuracy = stats.get("disc_accuracy")

@@ -12,6 +12,7 @@ from fairseq.dataclass import ChoiceEnum
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
 from torch import Tensor
 
+from fairseq_paraphrase import compat
 from fairseq_paraphrase.corpus.text import BOM
 from fairseq_paraphrase.data.tokenizer import FOLDER, Tokenizer
 from fairseq_paraphrase.data.truncated import TruncatedDataset, truncate
@@ -58,13 +59,18 @@ class ParaphraseTask(TranslationTask):
 
     def build_bpe(self, args: Any) -> Any:
         """The data's own tokeniser, unless ``--bpe`` names another."""
-        return super().build_bpe(args) or self.subwords
+        if (named := super().build_bpe(args)) or self.subwords is None:
+            return named
+        run = compat.run_config(self.cfg)
+        if run and run.common_eval.post_process:
+            logger.info("ignoring --post-process: the data's tokeniser joins the pieces")
+            run.common_eval.post_process = None
+        return self.subwords
 
     def to_text(self, batch: Tensor) -> list[str]:
+        marker = None if self.subwords else self.cfg.eval_bleu_remove_bpe
         lines = [
-            self.tgt_dict.string(
-                row, self.cfg.eval_bleu_remove_bpe, extra_symbols_to_ignore={self.tgt_dict.pad()}
-            )
+            self.tgt_dict.string(row, marker, extra_symbols_to_ignore={self.tgt_dict.pad()})
             for row in batch.tolist()
         ]
         return [self.subwords.decode(line) for line in lines] if self.subwords else lines

@@ -20,8 +20,6 @@ def batch_sums(
 
 
 def report(logs: Sequence[dict[str, Any]]) -> None:
-    if not logs or REFERENCE_KEYS[0] not in logs[0]:
-        return
     for key in REFERENCE_KEYS + SOURCE_KEYS:
         metrics.log_scalar(key, int(sum(log[key] for log in logs)))
 

@@ -1,0 +1,67 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fairseq_paraphrase.corpus.pairs import Pair
+from fairseq_paraphrase.corpus.splits import (
+    Plan,
+    linked_clusters,
+    measure_leakage,
+    plan_for,
+    split_pairs,
+)
+from fairseq_paraphrase.errors import InputError
+
+
+def distinct_pairs(count):
+    return [Pair(f"a{index}", f"b{index}") for index in range(count)]
+
+
+@given(count=st.integers(3, 300), seed=st.integers(0, 99))
+def test_the_default_split_uses_every_pair_once_and_leaves_no_set_empty(count, seed):
+    pairs = distinct_pairs(count)
+    splits = split_pairs(pairs, plan_for("all", count), seed)
+    assert all(splits)
+    assert sorted(pair for part in splits for pair in part) == sorted(pairs)
+
+
+def test_the_seed_decides_the_split():
+    pairs, plan = distinct_pairs(100), plan_for("all", 100)
+    assert split_pairs(pairs, plan, 1) == split_pairs(pairs, plan, 1) != split_pairs(pairs, plan, 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "train"), [("quora1", 100_000), ("quora2", 50_000), ("quora3", 50_000)]
+)
+def test_the_papers_splits_have_its_sizes(name, train):
+    splits = split_pairs(distinct_pairs(134_000), plan_for(name, 134_000), seed=1)
+    assert tuple(map(len, splits)) == (train, 3_000, 30_000)
+
+
+def test_too_few_pairs_for_a_split_are_refused():
+    with pytest.raises(InputError, match="quora3 needs 83,000 pairs, and the input has 951"):
+        plan_for("quora3", 951)
+
+
+@given(st.lists(st.tuples(st.integers(0, 40), st.integers(0, 40)), max_size=40), st.integers(0, 99))
+def test_no_unseen_test_sentence_is_in_training_or_validation_in_any_spelling(links, seed):
+    pairs = [Pair(f"q{a}", f"Q {b}?") for a, b in links] + distinct_pairs(40)
+    splits = split_pairs(pairs, Plan(len(pairs) - 25, 5, 20, unseen_test=True), seed)
+
+    def questions(part):
+        return {side.lower().replace(" ", "").rstrip("?") for pair in part for side in pair}
+
+    assert len(splits.test) == 20
+    assert not questions(splits.test) & questions(splits.train + splits.valid)
+
+
+def test_an_unseen_test_set_is_refused_when_all_pairs_are_linked():
+    chain = [Pair(f"q{index}", f"q{index + 1}") for index in range(10)]
+    assert linked_clusters(chain) == [list(range(10))]
+    with pytest.raises(InputError, match="share too many sentences"):
+        split_pairs(chain, Plan(4, 1, 3, unseen_test=True), seed=1)
+
+
+def test_leakage_counts_either_side_and_either_order():
+    test = [Pair("B!", "a"), Pair("a", "new"), Pair("c", "other"), Pair("x", "y")]
+    assert measure_leakage([Pair("a", "b"), Pair("c", "d")], test) == (75, 25, 25)
