@@ -4,8 +4,8 @@ import json
 import shutil
 import sys
 import sysconfig
-from pathlib import Path
 from argparse import Namespace
+from pathlib import Path
 
 import pytest
 from helpers import PLUGIN, decoded, load, logged, resume_from, run, same_weights, train
