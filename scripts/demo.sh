@@ -10,9 +10,9 @@ source "$(dirname "$0")/common.sh"
 out=runs/demo-$(date +%Y%m%d-%H%M%S)
 fairseq-paraphrase prepare "$@" --out "$out/data"
 
-# Small data gets more epochs and smaller batches: about 15,000 pairs are seen, or one epoch.
+# Small data gets more epochs and smaller batches: about 9,000 pairs are seen, or one epoch.
 pairs=$(wc -l <"$out/data/text/train.src")
-epochs=$((15000 / pairs))
+epochs=$((9000 / pairs))
 epochs=$((epochs < 1 ? 1 : epochs > 20 ? 20 : epochs))
 train "$out/train.log" "$out/data/bin" --arch conv_adv_generator_small --save-dir "$out" \
   --generator-pretrain-epochs $epochs --discriminator-pretrain-epochs 1 --adversarial-rounds 1 \
