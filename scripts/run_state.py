@@ -5,6 +5,8 @@ from pathlib import Path
 
 import torch
 
+from fairseq_paraphrase.schedule import Schedule
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -23,7 +25,12 @@ def main() -> None:
     with torch.serialization.safe_globals([argparse.Namespace]):
         state = torch.load(args.checkpoint, map_location="cpu", mmap=True)
     epoch = state["extra_state"]["train_iterator"]["epoch"]
-    epochs = state["cfg"]["optimization"]["max_epoch"]
+    task = state["cfg"]["task"]
+    epochs = Schedule(
+        task["generator_pretrain_epochs"],
+        task["discriminator_pretrain_epochs"],
+        task["adversarial_rounds"],
+    ).epochs
     if args.stop_after is not None:
         print(state["extra_state"]["previous_training_time"] / 3600 + args.stop_after / 60)
     else:

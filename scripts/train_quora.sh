@@ -32,8 +32,14 @@ paper)
 *) usage ;;
 esac
 
-[ -d "$out/data/bin" ] ||
+if [ ! -d "$out/data/bin" ]; then
   fairseq-paraphrase prepare "$pairs" --out "$out/data" --split "$split" --tokens gpt2 --lowercase
+elif grep -qF "\"split\": \"$split\"" "$out/data/prepare.json"; then
+  echo "Using the $split data prepared earlier in $out/data"
+else
+  echo "$out/data holds another split than $split; choose another OUT" >&2
+  exit 1
+fi
 
 last=$out/checkpoint_last.pt
 if [ -n "${MINUTES:-}" ]; then

@@ -11,8 +11,10 @@ from omegaconf import OmegaConf
 import fairseq_paraphrase.plugin  # noqa: F401
 from fairseq_paraphrase.criterions.penalized_nll import PenalizedNll
 from fairseq_paraphrase.decoding.greedy import greedy_decode
+from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.models.adversarial_pair import AdversarialPair
 from fairseq_paraphrase.schedule import Phase
+from fairseq_paraphrase.tasks.networks import load_generator
 
 PAD, EOS = 1, 2
 SOURCE = torch.tensor([[4, 5, 6, 7, EOS], [PAD, PAD, 8, 9, EOS]])
@@ -131,6 +133,20 @@ def test_the_adversarial_loss_weighs_the_target_by_the_samples_scores(pair, task
     loss.backward()
     assert all(parameter.grad is None for parameter in pair.discriminator.parameters())
     assert all(parameter.grad is not None for parameter in pair.generator.parameters())
+
+
+def test_a_checkpoint_is_refused_with_another_dictionary_of_the_same_size(pair, task, tmp_path):
+    weights = pair.state_dict()
+    state = {"model": weights, "optimizer_history": [{"optimizer_name": "", "num_updates": 0}]}
+    state["optimizer_history"][0]["lr_scheduler_state"] = {}
+    torch.save(state | {"extra_state": {"train_iterator": {}}}, tmp_path / "checkpoint.pt")
+    load_generator(pair.generator, tmp_path / "checkpoint.pt")
+
+    task.target_dictionary.symbols[4:6] = ["w1", "w0"]
+    with pytest.raises(SystemExit, match="another dictionary"):
+        pair.load_state_dict(weights)
+    with pytest.raises(InputError, match="another dictionary"):
+        load_generator(pair.generator, tmp_path / "checkpoint.pt")
 
 
 def test_a_checkpoint_from_a_later_release_is_refused(pair):

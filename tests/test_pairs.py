@@ -79,6 +79,18 @@ def test_columns_are_chosen_by_name_or_number(tmp_path):
     assert read_table_pairs(write(path, "7\ta\tb\n"), ["2", "3"]).pairs == [("a", "b")]
 
 
+def test_numbered_columns_still_heed_the_header_and_its_labels(tmp_path):
+    path = write(tmp_path / "q.tsv", QUORA_HEADER + "1\t1\t2\ta\tb\t1\n2\t3\t4\tc\td\t0\n")
+    assert read_table_pairs(path, ["5", "4"]).pairs == [("b", "a")]
+    with pytest.raises(InputError, match="names column 4 twice"):
+        read_table_pairs(path, ["4", "04"])
+
+
+def test_labels_under_an_unknown_header_are_pointed_out(tmp_path):
+    corpus = read_table_pairs(write(tmp_path / "p.csv", "source,target,ok\na,b,1\nc,d,0\n"))
+    assert corpus.notes[0].startswith("column 3 holds only 0 and 1")
+
+
 def test_unicode_line_separators_do_not_shift_aligned_files(tmp_path):
     source = write(tmp_path / "a", "one\u2028two\x0cthree\n\nfour\n\n\n")
     corpus = read_aligned_pairs(source, write(tmp_path / "b", "1\n2\n4"))
@@ -91,7 +103,11 @@ def test_unicode_line_separators_do_not_shift_aligned_files(tmp_path):
     [
         ("p.tsv", b"a\tb\nc\td\te\nf\tg\n", "line 2: expected 2 columns, found 3"),
         ("p.tsv", b"a\tb\nc\td\nlonely\n", "line 3: expected 2 columns, found 1"),
-        ("p.tsv", b'"a\tb\nc\td"\te\nf\tg\nh\ti\n', "line 2: expected 2 columns, found 3"),
+        ("p.tsv", b'"a\tb\nc\td"\te\nf\tg\nh\ti\n', "line 1: a quote mark joins 2 lines"),
+        ("p.csv", b'x,y\n"Hi,a\nb,c\nsix feet",d\n', "line 2: a quote mark joins 3 lines"),
+        ("p.csv", b"a, b;c\nd, e;f\n", "both ',' and ';' could separate"),
+        ("p.csv", b"sentence,other,paraphrase\na,b,1\nc,d,0\n", "column 3 holds only 0 and 1"),
+        ("p.tsv", b"sep=\t\n", "holds no text"),
         ("p.csv", b"a,b\nc,d\ne,f, and g\n", "line 3: expected 2 columns, found 3"),
         ("p.csv", b'a,b\nc,"never closed\ne,f\n', "line 2: broken quoting"),
         ("p.tsv", b"source\ttarget\tlabel\na\tb\tmaybe\n", "line 2: the label is 'maybe'"),
@@ -115,7 +131,9 @@ def test_another_encoding_can_be_named(tmp_path):
 
 def test_misaligned_files_are_named_with_the_first_unmatched_line(tmp_path):
     with pytest.raises(InputError, match=r"long, line 3: has no partner in .*short"):
-        read_aligned_pairs(write(tmp_path / "short", "a\nb\n"), write(tmp_path / "long", "a\nb\nc"))
+        read_aligned_pairs(
+            write(tmp_path / "short", "a\nb\n\n"), write(tmp_path / "long", "a\nb\nc")
+        )
 
 
 def tables(alphabet):
@@ -124,10 +142,18 @@ def tables(alphabet):
 
 
 @given(rows=tables('ab é,;"\n'), separator=st.sampled_from("\t,;"))
-def test_whatever_a_csv_writer_writes_comes_back(tmp_path_factory, rows, separator):
+def test_whatever_a_csv_writer_writes_comes_back_or_is_called_ambiguous(
+    tmp_path_factory, rows, separator
+):
     path = tmp_path_factory.getbasetemp() / "written.csv"
     write(path, as_csv([("source", "target"), *rows], delimiter=separator))
-    assert read_table_pairs(path).pairs == [(tidy(a), tidy(b)) for a, b in rows]
+    try:
+        pairs = read_table_pairs(path).pairs
+    except InputError as error:
+        if "a quote mark joins" not in str(error):
+            raise
+        pairs = read_table_pairs(path, quoted=True).pairs
+    assert pairs == [(tidy(a), tidy(b)) for a, b in rows]
 
 
 @given(rows=tables('ab ,;"'))

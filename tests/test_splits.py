@@ -31,10 +31,14 @@ def test_the_seed_decides_the_split():
 
 
 @pytest.mark.parametrize(
-    ("name", "train"), [("quora1", 100_000), ("quora2", 50_000), ("quora3", 50_000)]
+    ("name", "train", "leaks"),
+    [("quora1", 100_000, True), ("quora2", 50_000, False), ("quora3", 50_000, True)],
 )
-def test_the_papers_splits_have_its_sizes(name, train):
-    splits = split_pairs(distinct_pairs(134_000), plan_for(name, 134_000), seed=1)
+def test_the_papers_splits_have_its_sizes_and_quora2_does_not_leak(name, train, leaks):
+    pairs = [Pair(f"a{index // 2}", f"b{index}") for index in range(134_000)]
+    splits = split_pairs(pairs, plan_for(name, len(pairs)), seed=1)
+    seen = {pair.source for pair in splits.train + splits.valid}
+    assert any(pair.source in seen for pair in splits.test) == leaks
     assert tuple(map(len, splits)) == (train, 3_000, 30_000)
 
 

@@ -132,9 +132,10 @@ def test_the_paper_recipe_runs_in_slices_and_ends_with_scores(data, tmp_path):
     recipe = ["bash", ROOT / "scripts" / "train_quora.sh", "paper", "unused.tsv", tmp_path]
     recipe += ["--arch", "conv_adv_generator_tiny", "--generator-pretrain-epochs", "1"]
     recipe += ["--discriminator-pretrain-epochs", "1", "--adversarial-rounds", "1"]
-    first = run(*recipe, env=ENV | {"MINUTES": "0.00001"}).stdout
+    assert "holds another split than quora1" in run(*recipe, status=1).stderr
+    first = run(*recipe, env=ENV | {"SPLIT": "all", "MINUTES": "0.00001"}).stdout
     assert "Stopped in epoch 2 of 4" in first
-    second = run(*recipe, env=ENV | {"MINUTES": "60"}).stdout
+    second = run(*recipe, env=ENV | {"SPLIT": "all", "MINUTES": "60"}).stdout
     assert "pretrain-generator" not in second
     assert "copy the input" in second
 
@@ -144,6 +145,7 @@ def test_the_paper_recipe_runs_in_slices_and_ends_with_scores(data, tmp_path):
     [
         (["--adversarial-rounds", "-1"], "--adversarial-rounds must be 0 or more"),
         (["--discriminator-lr", "0"], "--discriminator-lr must be above 0"),
+        (["--patience", "3"], "would stop the run while the generator is idle"),
         (["--penalty-k", "0"], "--penalty-k must be above 0"),
         (["--criterion", "cross_entropy"], "needs --criterion penalized_nll"),
         (["--discriminator-arch", "lstm"], "--discriminator-arch must be one of"),

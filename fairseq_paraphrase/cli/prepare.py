@@ -37,12 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--pretrained", metavar="MODEL", help=f"GPT-2's hub name or folder (default: {GPT2})")
     add("--vocab-size", type=int, metavar="N", help="most subwords (default: to suit the data)")
     add("--lowercase", action="store_true", help="lowercase all text, now and when generating")
-    add(
-        "--columns",
-        nargs=2,
-        metavar=("SOURCE", "TARGET"),
-        help="header names, or numbers from 1 in a file without a header",
-    )
+    add("--columns", nargs=2, metavar=("SOURCE", "TARGET"), help="header names, or numbers from 1")
     add("--quoting", choices=list(QUOTING), default="auto", help="CSV quoting (default: auto)")
     add("--encoding", default="utf-8", help="of the input (default: utf-8)")
 
@@ -86,8 +81,6 @@ def check_flags(args: argparse.Namespace) -> None:
         raise InputError("--pretrained needs --tokens gpt2")
     if args.targets and (args.columns or args.quoting != "auto"):
         raise InputError("--columns and --quoting are for one table, not for two aligned files")
-    if args.columns and args.columns[0] == args.columns[1]:
-        raise InputError(f"--columns names {args.columns[0]!r} twice")
 
 
 def learn_tokenizer(
@@ -109,6 +102,8 @@ def print_reading(path: Path, corpus: PairCorpus) -> None:
     for reason, lines in corpus.skipped.items():
         where = ", ".join(map(str, lines[:5])) + (", ..." if len(lines) > 5 else "")
         print(f"  skipped {len(lines):,}: {reason} (line {where})")
+    for note in corpus.notes:
+        print(f"  note: {note}")
 
 
 def print_splits(args: argparse.Namespace, count: int, splits: Splits, leakage: Leakage) -> None:

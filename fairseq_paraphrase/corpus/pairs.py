@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fairseq_paraphrase.corpus.table import Row, read_table
-from fairseq_paraphrase.corpus.text import align, read_lines, tidy, wording
+from fairseq_paraphrase.corpus.text import align, read_lines, tidy, without_blank_end, wording
 from fairseq_paraphrase.errors import InputError
 
 PAIR_HEADERS = (
@@ -25,7 +25,7 @@ PAIR_HEADERS = (
     ("sentence", "paraphrase"),
     ("original", "paraphrase"),
 )
-LABEL_HEADERS = ("isduplicate", "duplicate", "isparaphrase", "label", "quality")
+LABEL_HEADERS = ("isduplicate", "duplicate", "isparaphrase", "label", "labels", "quality")
 LABEL_WORDS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 HEADER_SEARCH_ROWS = 10
 
@@ -40,6 +40,7 @@ class PairCorpus:
     layout: str  # how the input was understood, for the report
     pairs: list[Pair] = field(default_factory=list)
     skipped: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))  # by reason
+    notes: list[str] = field(default_factory=list)
 
     def add(self, line: int, source: str, target: str) -> None:
         pair = Pair(tidy(source), tidy(target))
@@ -55,10 +56,15 @@ class Layout(NamedTuple):
     target: int
     label: int | None
 
+    @property
+    def header_line(self) -> int:
+        return self.header.line if self.header else 0
+
 
 def read_aligned_pairs(source: Path, target: Path, encoding: str = "utf-8") -> PairCorpus:
     corpus = PairCorpus("two aligned files")
-    files = align([(path, read_lines(path, encoding)) for path in (source, target)])
+    # A blank last line must not make up for a missing one, which would shift the pairs before it.
+    files = align([(p, without_blank_end(read_lines(p, encoding))) for p in (source, target)])
     for line, sides in enumerate(zip(*files, strict=True), 1):
         corpus.add(line, *sides)
     return corpus
@@ -76,16 +82,16 @@ def read_table_pairs(
         raise InputError(f"{path}: the file holds no text")
     layout = find_layout(path, filled, columns)
     corpus = PairCorpus(f"{table.describe()}, {describe(layout)}")
-    header_line = layout.header.line if layout.header else 0
+    corpus.notes = check_layout(path, filled, layout)
     width = used_width(layout.header) if layout.header else usual_width(filled)
 
     for row in table.rows:
         if row.blank:
             corpus.skipped["empty row"].append(row.line)
-        elif row.line < header_line:
+        elif row.line < layout.header_line:
             corpus.skipped["above the header"].append(row.line)
         elif layout.header and header_names(row) == header_names(layout.header):
-            if row.line > header_line:
+            if row.line > layout.header_line:
                 corpus.skipped["repeats the header"].append(row.line)
         elif len(row.cells) < width or used_width(row) > width:
             cause = f"expected {width} columns, found {len(row.cells)} ({table.describe()})"
@@ -110,18 +116,25 @@ def header_names(row: Row) -> list[str]:
     return [wording(cell) if len(cell) < 60 else cell for cell in row.cells]
 
 
-def find_layout(path: Path, rows: Sequence[Row], columns: Sequence[str] | None) -> Layout:
-    wanted = [(wording(columns[0]), wording(columns[1]))] if columns else PAIR_HEADERS
+def find_header(rows: Sequence[Row], wanted: Sequence[tuple[str, str]]) -> Layout | None:
     for row in rows[:HEADER_SEARCH_ROWS]:
         names = header_names(row)
         for source, target in wanted:
             if source in names and target in names:
                 label = next((names.index(name) for name in LABEL_HEADERS if name in names), None)
                 return Layout(row, names.index(source), names.index(target), label)
+    return None
 
+
+def find_layout(path: Path, rows: Sequence[Row], columns: Sequence[str] | None) -> Layout:
     first, width = rows[0], usual_width(rows)
     if columns and all(column.isdecimal() and 1 <= int(column) <= width for column in columns):
-        return Layout(None, int(columns[0]) - 1, int(columns[1]) - 1, None)
+        layout = find_header(rows, PAIR_HEADERS) or Layout(None, 0, 1, None)
+        return layout._replace(source=int(columns[0]) - 1, target=int(columns[1]) - 1)
+    wanted = [(wording(columns[0]), wording(columns[1]))] if columns else PAIR_HEADERS
+    if named := find_header(rows, wanted):
+        return named
+
     if columns:
         cause = f"no columns {columns[0]!r} and {columns[1]!r} among {first.cells}"
     elif all(len(row.cells) == 1 for row in rows):
@@ -131,6 +144,23 @@ def find_layout(path: Path, rows: Sequence[Row], columns: Sequence[str] | None) 
     else:
         return Layout(None, 0, 1, None)
     raise InputError.at(path, first.line, cause)
+
+
+def check_layout(path: Path, rows: Sequence[Row], layout: Layout) -> list[str]:
+    """Refuse labels in place of text, and give a note for labels that nothing reads."""
+    if layout.source == layout.target:
+        raise InputError(f"--columns names column {layout.source + 1} twice")
+    body = [row.cells for row in rows if row.line > layout.header_line]
+    notes = []
+    for index, values in enumerate(zip(*body, strict=False)):
+        if {value.strip() for value in values} != {"0", "1"}:
+            continue
+        finding = f"column {index + 1} holds only 0 and 1"
+        if index in (layout.source, layout.target):
+            raise InputError(f"{path}: {finding}, not text; use --columns SOURCE TARGET")
+        if layout.label is None:
+            notes.append(f"{finding}; to keep only its 1 rows, give it the header is_paraphrase")
+    return notes
 
 
 def describe(layout: Layout) -> str:
@@ -146,5 +176,5 @@ def is_paraphrase(path: Path, row: Row, column: int) -> bool:
     with suppress(ValueError):
         if (number := float(LABEL_WORDS.get(value.lower(), value))) in (0, 1):
             return number == 1
-    cause = f"the label is {value!r}; it must be 1 (a paraphrase) or 0 (not one)"
+    cause = f"the label is {value!r}; it must be 1 (a paraphrase) or 0, or its column renamed"
     raise InputError.at(path, row.line, cause)

@@ -13,6 +13,7 @@ from fairseq_paraphrase.corpus.text import read_lines
 from fairseq_paraphrase.errors import InputError
 
 SEPARATORS = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar"}
+SEPARATOR_HINT = re.compile(r'"?sep=([\t,;|])"?')  # a first line that Excel understands
 SAMPLE_LINES = 200
 QUOTED_FIELD = re.compile(r'"(?:[^"]|"")*"')
 
@@ -39,16 +40,19 @@ class Table:
 def read_table(path: Path, encoding: str = "utf-8", quoted: bool | None = None) -> Table:
     """Read every row as text. With ``quoted=None`` the file's content decides on quoting."""
     lines = read_lines(path, encoding)
-    if not any(line.strip() for line in lines):
-        raise InputError(f"{path}: the file holds no text")
-    declared = re.fullmatch(r'"?sep=([\t,;|])"?', lines[0])  # Excel's hint
-    separator = declared[1] if declared else find_separator(path, lines)
+    declared = SEPARATOR_HINT.fullmatch(lines[0]) if lines else None
     if declared:
         lines[0] = ""
+    if not any(line.strip() for line in lines):
+        raise InputError(f"{path}: the file holds no text")
+    separator = declared[1] if declared else find_separator(path, lines)
 
+    guessed = quoted is None
     if quoted is None:
         quoted = separator != "\t" or uses_quoting(path, lines)
     rows = parse_quoted(path, lines, separator) if quoted else parse_plain(lines, separator)
+    if guessed and quoted:
+        refuse_swallowed_rows(path, rows, lines, separator)
     return Table(rows, separator, quoted)
 
 
@@ -70,8 +74,15 @@ def find_separator(path: Path, lines: Sequence[str]) -> str:
                 widths[len(row)] += len(row) > 1
         return max(widths.values(), default=0)
 
-    best = max(SEPARATORS, key=even_rows)
-    return best if even_rows(best) >= evidence else "\t"
+    best, second, *_ = sorted(SEPARATORS, key=even_rows, reverse=True)
+    if even_rows(best) < evidence:
+        return "\t"
+    if even_rows(best) == even_rows(second):
+        raise InputError(
+            f"{path}: both {best!r} and {second!r} could separate the columns; "
+            f"say which in a new first line, such as sep={second}"
+        )
+    return best
 
 
 def uses_quoting(path: Path, lines: Sequence[str]) -> bool:
@@ -94,13 +105,26 @@ def uses_quoting(path: Path, lines: Sequence[str]) -> bool:
         quoted = [row for row in parse_quoted(path, lines, "\t") if not row.blank]
     except InputError:
         return 2 * len(well_formed) > len(with_quotes)
-    if any("\t" in cell and "\n" in cell for row in quoted for cell in row.cells):
-        return False  # that field is swallowed rows
     if len({len(row.cells) for row in quoted}) == 1 and len(quoted) < len(plain):
         return True
     return any(cell.startswith('"') for cell in with_quotes) and all(
         QUOTED_FIELD.fullmatch(cell) or cell.count('"') % 2 for cell in with_quotes
     )
+
+
+def refuse_swallowed_rows(
+    path: Path, rows: Sequence[Row], lines: Sequence[str], separator: str
+) -> None:
+    """A row that spans lines which are all whole rows too may be the work of two stray quotes."""
+    for row in rows:
+        span = lines[row.line - 1 : row.line + sum(cell.count("\n") for cell in row.cells)]
+        filled = [line for line in span if line.strip()]
+        if len(filled) > 1 and all(line.count(separator) >= len(row.cells) - 1 for line in filled):
+            cause = (
+                f"a quote mark joins {len(span)} lines that each look like a row; "
+                "use --quoting off if they are rows, or --quoting on if they are one"
+            )
+            raise InputError.at(path, row.line, cause)
 
 
 def parse_plain(lines: Sequence[str], separator: str) -> list[Row]:

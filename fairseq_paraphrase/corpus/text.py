@@ -36,12 +36,12 @@ def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
         encoding = "utf-8"
     try:
         text = data.decode(encoding)
-    except LookupError:
-        raise InputError(f"--encoding: {encoding!r} is not a text encoding") from None
     except UnicodeDecodeError as error:
         line = data[: error.start].decode(encoding, "replace").count("\n") + 1
         cause = f"not {encoding} text; name the file's encoding, as in --encoding cp1252"
         raise InputError.at(path, line, cause) from None
+    except (LookupError, UnicodeError):
+        raise InputError(f"--encoding: {encoding!r} is not a text encoding") from None
 
     # Not str.splitlines, which also breaks at form feeds and Unicode separators inside a sentence.
     # Files that were joined end to end carry byte order marks at the start of later lines too.
@@ -53,12 +53,13 @@ def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
     return lines
 
 
+def without_blank_end(lines: list[str]) -> list[str]:
+    return lines[: max((number for number, line in enumerate(lines, 1) if line.strip()), default=0)]
+
+
 def align(files: Sequence[tuple[Path, list[str]]]) -> list[list[str]]:
     """The lines of files that must match one for one, blank lines at their ends aside."""
-    lengths = [
-        max((number for number, line in enumerate(lines, 1) if line.strip()), default=0)
-        for _, lines in files
-    ]
+    lengths = [len(without_blank_end(lines)) for _, lines in files]
     needed = max(lengths)
     longest, _ = files[lengths.index(needed)]
     if needed == 0:

@@ -1,5 +1,6 @@
 """A generator and a discriminator as the one model that fairseq trains and stores."""
 
+import zlib
 from typing import Any
 
 import torch
@@ -7,9 +8,13 @@ import torch.nn.functional as F
 from fairseq.models import BaseFairseqModel
 from torch import Tensor
 
-from fairseq_paraphrase.errors import check_format_version, exit_on_input_error
+from fairseq_paraphrase.errors import InputError, check_format_version, exit_on_input_error
 
 FORMAT_VERSION = 1
+
+
+def dictionary_checksum(dictionary: Any) -> int:
+    return zlib.crc32("\n".join(dictionary.symbols).encode())
 
 
 class AdversarialPair(BaseFairseqModel):
@@ -20,6 +25,8 @@ class AdversarialPair(BaseFairseqModel):
         self.generator = generator
         self.discriminator = discriminator
         self.register_buffer("format_version", torch.tensor(FORMAT_VERSION))
+        checksum = dictionary_checksum(generator.decoder.dictionary)
+        self.register_buffer("dictionary_checksum", torch.tensor(checksum))
         for name, network in self.named_children():
             for parameter in network.parameters():
                 parameter.param_group = name  # fairseq carries this over to fp32 copies
@@ -56,8 +63,15 @@ class AdversarialPair(BaseFairseqModel):
 
     @exit_on_input_error()
     def upgrade_state_dict(self, state_dict: dict[str, Tensor]) -> None:
-        version = int(state_dict.get("format_version", FORMAT_VERSION))
+        if "format_version" not in state_dict:
+            raise InputError(
+                "the checkpoint is not from --task adversarial_paraphrase; "
+                "--generator-checkpoint starts from a generator that was trained alone"
+            )
+        version = int(state_dict["format_version"])
         check_format_version("the checkpoint", version, FORMAT_VERSION)
+        if state_dict["dictionary_checksum"] != dictionary_checksum(self.decoder.dictionary):
+            raise InputError("the checkpoint was trained on data with another dictionary")
         # Some of fairseq's networks upgrade by absolute key names, so each sees only its own.
         for name, network in self.named_children():
             prefix = f"{name}."

@@ -61,6 +61,10 @@ def configure_run(run: DictConfig, schedule: Schedule) -> None:
         raise InputError("--task adversarial_paraphrase needs --criterion penalized_nll")
     if run.optimizer is None:
         raise InputError("no optimizer is set; add --optimizer adam")
+    if run.checkpoint.patience > 0 and schedule.epochs > schedule.generator_epochs:
+        raise InputError("--patience would stop the run while the generator is idle; leave it out")
+    if run.task.eval_bleu_args != "{}":
+        logger.warning("ignoring --eval-bleu-args: validation always decodes greedily")
     run.optimization.max_epoch = min(run.optimization.max_epoch or math.inf, schedule.epochs)
     if run.checkpoint.best_checkpoint_metric in ("bleu", "ibleu"):
         run.checkpoint.maximize_best_checkpoint_metric = True

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from fairseq_paraphrase import compat
 from fairseq_paraphrase.decoding.greedy import greedy_decode
-from fairseq_paraphrase.errors import InputError, exit_on_input_error
+from fairseq_paraphrase.errors import exit_on_input_error
 from fairseq_paraphrase.models.adversarial_pair import AdversarialPair
 from fairseq_paraphrase.schedule import Phase
 from fairseq_paraphrase.tasks import networks, validation_bleu
@@ -45,15 +45,15 @@ class AdversarialParaphraseTask(ParaphraseTask):
             return self.build_pair(cfg, from_checkpoint)
 
     def build_pair(self, cfg: Any, from_checkpoint: bool) -> AdversarialPair:
-        if not from_checkpoint:
-            arch = networks.discriminator_arch(self.cfg.discriminator_arch, cfg._name)
-            self.load_state_dict({"discriminator": {"_name": arch}})
+        if from_checkpoint:
+            shape = self.state_dict().get("discriminator", {})
+        else:
+            shape = {"_name": self.cfg.discriminator_arch}
             if run := compat.run_config(self.cfg):
                 configure_run(run, self.schedule)
-        elif "discriminator" not in self.state_dict():
-            raise InputError("the checkpoint was not trained with --task adversarial_paraphrase")
+        shape["_name"] = networks.discriminator_arch(shape.get("_name"), cfg._name)
         generator = FairseqTask.build_model(self, cfg, from_checkpoint)
-        discriminator = models.build_model(OmegaConf.create(self.state.discriminator), self)
+        discriminator = models.build_model(OmegaConf.create(shape), self)
         # Checkpoints carry the task's state, so generating needs no discriminator flags.
         self.load_state_dict({"discriminator": asdict(discriminator.config)})
 

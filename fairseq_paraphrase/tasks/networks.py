@@ -9,6 +9,7 @@ from fairseq.models import ARCH_MODEL_REGISTRY
 
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.models import conv_discriminator
+from fairseq_paraphrase.models.adversarial_pair import dictionary_checksum
 
 
 def discriminator_arch(chosen: str | None, generator_arch: str) -> str:
@@ -36,6 +37,9 @@ def load_generator(generator: Any, path: Path) -> None:
         raise InputError(f"{flag}: {error.strerror}") from None
     except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError, TypeError):
         raise InputError(f"{flag}: not a whole fairseq checkpoint") from None
+    checksum = dictionary_checksum(generator.decoder.dictionary)
+    if weights.get("dictionary_checksum", checksum) != checksum:  # other tasks store none
+        raise InputError(f"{flag}: was trained on data with another dictionary")
     prefix = "generator."
     own = {key[len(prefix) :]: value for key, value in weights.items() if key.startswith(prefix)}
     try:
