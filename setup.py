@@ -33,6 +33,7 @@ setup(
         "regex",
         "rouge-score>=0.1.2",
         "sacrebleu>=2.4,<3",
+        "sacremoses",
         "safetensors>=0.4",
         "sentencepiece>=0.2",
         "tabulate",

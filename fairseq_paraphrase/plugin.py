@@ -8,7 +8,10 @@ compat.apply()
 for _module in (
     "models.conv_generator",
     "models.conv_discriminator",
+    "models.residual_vqvae",
     "criterions.penalized_nll",
+    "criterions.residual_vq_loss",
     "tasks.adversarial_paraphrase",
+    "tasks.vq_autoencoding",
 ):
     import_module(f"fairseq_paraphrase.{_module}")

@@ -5,7 +5,14 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+import torch
+from fairseq import options, tasks
+from fairseq.dataclass.utils import convert_namespace_to_omegaconf
+
+import fairseq_paraphrase.plugin  # noqa: F401
 
 ROOT = Path(__file__).parent.parent
 PACKAGE = ROOT / "fairseq_paraphrase"
@@ -50,6 +57,28 @@ def train(data, save_dir, *flags, epochs=(2, 1, 1), **kwargs):
     return run("fairseq-train", *train_arguments(data, save_dir, *flags, epochs=epochs), **kwargs)
 
 
+def on_two_ranks(command, meeting_file):
+    """Run a training command as two processes on the loopback interface; give their output."""
+    env = ENV | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
+    flags = ["--distributed-world-size", 2, "--distributed-backend", "gloo"]
+    flags += ["--distributed-init-method", meeting_file.as_uri(), "--distributed-no-spawn"]
+    with ThreadPoolExecutor(2) as pool:
+        ranks = [
+            pool.submit(run, *command, *flags, "--distributed-rank", rank, env=env)
+            for rank in (0, 1)
+        ]
+    return "".join(rank.result().stdout for rank in ranks)
+
+
+def build_run(arguments):
+    """The task, model and criterion as fairseq-train builds them."""
+    args = options.parse_args_and_arch(options.get_training_parser(), list(map(str, arguments)))
+    cfg = convert_namespace_to_omegaconf(args)
+    torch.manual_seed(1)
+    task = tasks.setup_task(cfg.task)
+    return task, task.build_model(cfg.model), task.build_criterion(cfg.criterion)
+
+
 def logged(output, tag):
     """fairseq's JSON log lines of one kind, without the tag in their keys."""
     lines = [line.partition(f"| {tag} | ")[2] for line in output.splitlines()]
@@ -67,9 +96,6 @@ def decoded(output):
 
 
 def load(path):
-    import fairseq_paraphrase.plugin  # noqa: F401, I001
-    import torch
-
     return torch.load(path)
 
 

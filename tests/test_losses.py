@@ -7,7 +7,7 @@ from fairseq.logging import metrics
 
 from fairseq_paraphrase.criterions import adversarial_log
 from fairseq_paraphrase.criterions.penalized_nll import discriminator_loss, penalized_loss, penalty
-from fairseq_paraphrase.modules.sampled_softmax import sampled_nll
+from fairseq_paraphrase.modules.output_loss import sampled_nll
 
 
 def test_equation_6_takes_d_as_the_probability_of_fake():

@@ -114,7 +114,7 @@ def test_unicode_line_separators_do_not_shift_aligned_files(tmp_path):
         ("p.tsv", b"a\tb\ncaf\xe9\td\n", "line 2: not utf-8 text"),
         ("p.tsv", b"a\tb\n\0\0\n", "line 2: holds a NUL byte"),
         ("p.tsv", b"a\tb\tc\n", "line 1: cannot tell which of 3 columns"),
-        ("p.txt", b"Well, one.\nTwo.\n", "line 1: one column only"),
+        ("p.tsv", b"One.\nTwo.\n", "line 1: one column only"),
         ("p.tsv", b"\n \n", "holds no text"),
     ],
 )

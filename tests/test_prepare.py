@@ -52,7 +52,7 @@ def test_earlier_results_and_foreign_folders_are_not_replaced(data, pairs_file, 
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--split", "quora1"], "pairs.tsv: --split quora1 needs 133,000 pairs"),
+        (["--split", "quora1"], "pairs.tsv: --split quora1 needs 133,000 examples"),
         (["--vocab-size", "10"], "--vocab-size must be 300 or more"),
         (["--vocab-size", "300"], "sentencepiece failed with --vocab-size 300"),
         (["--pretrained", "gpt2"], "--pretrained needs --tokens gpt2"),

@@ -43,7 +43,7 @@ def test_the_papers_splits_have_its_sizes_and_quora2_does_not_leak(name, train, 
 
 
 def test_too_few_pairs_for_a_split_are_refused():
-    with pytest.raises(InputError, match="quora3 needs 83,000 pairs, and the input has 951"):
+    with pytest.raises(InputError, match="quora3 needs 83,000 examples, and the input has 951"):
         plan_for("quora3", 951)
 
 

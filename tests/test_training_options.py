@@ -2,20 +2,18 @@
 
 import json
 import shutil
-import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
-from fairseq import options, tasks
-from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 from helpers import (
     ENV,
     PLUGIN,
     ROOT,
+    build_run,
     decoded,
     load,
     logged,
+    on_two_ranks,
     run,
     same_weights,
     train,
@@ -23,7 +21,6 @@ from helpers import (
 )
 from safetensors.torch import load_file
 
-import fairseq_paraphrase.plugin  # noqa: F401
 from fairseq_paraphrase.cli import main
 
 
@@ -36,15 +33,7 @@ def gpt2_data(pairs_file, gpt2_folder, tmp_path_factory):
 
 
 def set_up(data, *flags):
-    """The task and model as fairseq-train builds them."""
-    arguments = [str(part) for part in train_arguments(data, "unused", *flags)]
-    cfg = convert_namespace_to_omegaconf(
-        options.parse_args_and_arch(options.get_training_parser(), arguments)
-    )
-    task = tasks.setup_task(cfg.task)
-    model = task.build_model(cfg.model)
-    task.build_criterion(cfg.criterion)
-    return task, model
+    return build_run(train_arguments(data, "unused", *flags))[:2]
 
 
 @pytest.mark.parametrize("mode", ["tuned", "random"])
@@ -96,18 +85,9 @@ def test_a_generator_trained_under_the_stock_task_is_a_valid_start(data, tmp_pat
 
 
 def test_two_ranks_resume_and_leave_the_idle_network_alone(data, tmp_path):
-    loopback = ENV | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
-
     def train_on_two_ranks(until):
-        flags = ["--distributed-world-size", 2, "--distributed-backend", "gloo"]
-        flags += ["--distributed-init-method", (tmp_path / f"meet{until}").as_uri()]
-        flags += ["--distributed-no-spawn", "--max-epoch", until, "--distributed-rank"]
-        with ThreadPoolExecutor(2) as pool:
-            ranks = [
-                pool.submit(train, data, tmp_path, *flags, rank, epochs=(1, 1, 1), env=loopback)
-                for rank in (0, 1)
-            ]
-        return "".join(rank.result().stdout for rank in ranks)
+        flags = train_arguments(data, tmp_path, "--max-epoch", until, epochs=(1, 1, 1))
+        return on_two_ranks(["fairseq-train", *flags], tmp_path / f"meet{until}")
 
     assert "training on 2 devices" in train_on_two_ranks(until=2)
     assert [log["epoch"] for log in logged(train_on_two_ranks(until=4), "train")] == [3, 4]

@@ -38,6 +38,7 @@ class Pair(NamedTuple):
 @dataclass
 class PairCorpus:
     layout: str  # how the input was understood, for the report
+    unit: str = "pairs"
     pairs: list[Pair] = field(default_factory=list)
     skipped: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))  # by reason
     notes: list[str] = field(default_factory=list)
@@ -138,7 +139,7 @@ def find_layout(path: Path, rows: Sequence[Row], columns: Sequence[str] | None) 
     if columns:
         cause = f"no columns {columns[0]!r} and {columns[1]!r} among {first.cells}"
     elif all(len(row.cells) == 1 for row in rows):
-        cause = "one column only; give pairs separated by a tab, or two aligned files"
+        cause = "one column only; separate pairs by a tab, or use --unpaired for plain text"
     elif width > 2:
         cause = f"cannot tell which of {width} columns hold the pair; use --columns SOURCE TARGET"
     else:

@@ -45,7 +45,7 @@ def plan_for(name: str, count: int) -> Plan:
     plan = PAPER_PLANS.get(name) or Plan(max(count - 2 * held_out, 1), held_out, held_out)
     needed = plan.train + plan.valid + plan.test
     if count < needed:
-        raise InputError(f"--split {name} needs {needed:,} pairs, and the input has {count:,}")
+        raise InputError(f"--split {name} needs {needed:,} examples, and the input has {count:,}")
     return plan
 
 

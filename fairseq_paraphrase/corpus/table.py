@@ -56,16 +56,15 @@ def read_table(path: Path, encoding: str = "utf-8", quoted: bool | None = None) 
     return Table(rows, separator, quoted)
 
 
+def has_tabs(lines: Sequence[str]) -> bool:
+    return "\t" in lines[0] or 2 * sum("\t" in line for line in lines) >= len(lines)
+
+
 def find_separator(path: Path, lines: Sequence[str]) -> str:
     """Tabs where the first line or most lines have one, or else what gives the most even rows."""
     sample = [line for line in lines if line.strip()][:SAMPLE_LINES]
-    if "\t" in sample[0] or 2 * sum("\t" in line for line in sample) >= len(sample):
+    if has_tabs(sample):
         return "\t"
-    if path.suffix.lower() != ".csv" and not any(line.startswith('"') for line in sample):
-        # Commas in running text must not turn a list of sentences into a table.
-        evidence = len(sample)
-    else:
-        evidence = 1
 
     def even_rows(separator: str) -> int:
         widths: Counter[int] = Counter()
@@ -75,7 +74,7 @@ def find_separator(path: Path, lines: Sequence[str]) -> str:
         return max(widths.values(), default=0)
 
     best, second, *_ = sorted(SEPARATORS, key=even_rows, reverse=True)
-    if even_rows(best) < evidence:
+    if even_rows(best) == 0:
         return "\t"
     if even_rows(best) == even_rows(second):
         raise InputError(

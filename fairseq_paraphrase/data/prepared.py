@@ -39,12 +39,15 @@ def write_prepared(
     tokenizer: Tokenizer,
     vectors: np.ndarray | None,
     report: Mapping[str, object],
+    like: Path | None = None,  # a prepared folder whose dictionary to keep, so its models fit
 ) -> None:
     """Build everything aside and move it into place, so that a failure leaves ``out`` alone."""
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=out) as scratch:
         new = Path(scratch)
         write_text_and_tokens(new, splits, tokenizer)
+        if like:
+            shutil.copy(like / "bin" / "dict.src.txt", new / "tokens" / "dict.txt")
         binarize(new / "tokens", new / "bin")
         tokenizer.save(new / "bin" / FOLDER)
         if vectors is not None:

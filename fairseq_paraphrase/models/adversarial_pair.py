@@ -1,20 +1,14 @@
 """A generator and a discriminator as the one model that fairseq trains and stores."""
 
-import zlib
 from typing import Any
 
-import torch
 import torch.nn.functional as F
 from fairseq.models import BaseFairseqModel
 from torch import Tensor
 
-from fairseq_paraphrase.errors import InputError, check_format_version, exit_on_input_error
+from fairseq_paraphrase.models.stamp import add_stamp, check_stamp
 
 FORMAT_VERSION = 1
-
-
-def dictionary_checksum(dictionary: Any) -> int:
-    return zlib.crc32("\n".join(dictionary.symbols).encode())
 
 
 class AdversarialPair(BaseFairseqModel):
@@ -24,9 +18,7 @@ class AdversarialPair(BaseFairseqModel):
         super().__init__()
         self.generator = generator
         self.discriminator = discriminator
-        self.register_buffer("format_version", torch.tensor(FORMAT_VERSION))
-        checksum = dictionary_checksum(generator.decoder.dictionary)
-        self.register_buffer("dictionary_checksum", torch.tensor(checksum))
+        add_stamp(self, FORMAT_VERSION)
         for name, network in self.named_children():
             for parameter in network.parameters():
                 parameter.param_group = name  # fairseq carries this over to fp32 copies
@@ -61,17 +53,8 @@ class AdversarialPair(BaseFairseqModel):
         pad = self.decoder.dictionary.pad()
         return F.nll_loss(log_probs.transpose(1, 2), target, ignore_index=pad, reduction="none")
 
-    @exit_on_input_error()
     def upgrade_state_dict(self, state_dict: dict[str, Tensor]) -> None:
-        if "format_version" not in state_dict:
-            raise InputError(
-                "the checkpoint is not from --task adversarial_paraphrase; "
-                "--generator-checkpoint starts from a generator that was trained alone"
-            )
-        version = int(state_dict["format_version"])
-        check_format_version("the checkpoint", version, FORMAT_VERSION)
-        if state_dict["dictionary_checksum"] != dictionary_checksum(self.decoder.dictionary):
-            raise InputError("the checkpoint was trained on data with another dictionary")
+        check_stamp(self, state_dict, FORMAT_VERSION)
         # Some of fairseq's networks upgrade by absolute key names, so each sees only its own.
         for name, network in self.named_children():
             prefix = f"{name}."

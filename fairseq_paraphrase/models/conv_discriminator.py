@@ -6,6 +6,7 @@ from typing import Any
 from fairseq.models import BaseFairseqModel, register_model, register_model_architecture
 from torch import Tensor
 
+from fairseq_paraphrase import settings
 from fairseq_paraphrase.models import convs2s
 
 NAME = "conv_token_discriminator"
@@ -24,7 +25,7 @@ class ConvTokenDiscriminator(BaseFairseqModel):
 
     @classmethod
     def build_model(cls, args: Any, task: Any) -> "ConvTokenDiscriminator":
-        return cls(convs2s.read_config(convs2s.ConvConfig, args), convs2s.shared_dictionary(task))
+        return cls(settings.read_config(convs2s.ConvConfig, args), settings.shared_dictionary(task))
 
     def forward(
         self, src_tokens: Tensor, src_lengths: Tensor, candidates: Sequence[Tensor]
@@ -38,8 +39,8 @@ class ConvTokenDiscriminator(BaseFairseqModel):
 
 
 register_model_architecture(NAME, f"{NAME}_small")(
-    convs2s.preset(embed_dim=96, conv_dim=96, dropout=0.0)
+    settings.preset(embed_dim=96, conv_dim=96, dropout=0.0)
 )
 register_model_architecture(NAME, f"{NAME}_tiny")(
-    convs2s.preset(embed_dim=48, conv_dim=48, encoder_layers=2, decoder_layers=2)
+    settings.preset(embed_dim=48, conv_dim=48, encoder_layers=2, decoder_layers=2)
 )

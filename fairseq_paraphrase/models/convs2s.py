@@ -1,9 +1,8 @@
 """The ConvS2S body that the generator and the discriminator share, on fairseq's fconv."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, field, fields
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import Any
 
 import torch
 from fairseq.data import Dictionary
@@ -13,56 +12,19 @@ from fairseq.models.fconv import FConvDecoder, FConvEncoder
 from fairseq.modules import ConvTBC
 from torch import Tensor, nn
 
-from fairseq_paraphrase.errors import InputError
-
-MAX_POSITIONS = 1024
+from fairseq_paraphrase.settings import MAX_POSITIONS, count, fraction
 
 
 @dataclass
 class ConvConfig(FairseqDataclass):
     """Plain numbers, where stock fconv takes layer lists that it passes to ``eval``."""
 
-    embed_dim: int = field(default=768, metadata={"help": "width of the embeddings"})
-    conv_dim: int = field(default=512, metadata={"help": "width of the convolutions"})
-    kernel_size: int = field(default=3, metadata={"help": "tokens that a convolution spans"})
-    encoder_layers: int = field(default=5, metadata={"help": "convolutions in the encoder"})
-    decoder_layers: int = field(default=5, metadata={"help": "convolutions in the decoder"})
-    dropout: float = field(default=0.1, metadata={"help": "dropout probability"})
-
-
-Config = TypeVar("Config", bound=ConvConfig)
-
-
-def read_config(kind: type[Config], given: Any) -> Config:
-    """``given`` as a checked dataclass; fairseq passes namespaces and partial dictionaries."""
-    values = {item.name: getattr(given, item.name, None) for item in fields(kind)}
-    config = kind(**{name: value for name, value in values.items() if value is not None})
-    for name in ("embed_dim", "conv_dim", "kernel_size", "encoder_layers", "decoder_layers"):
-        if (value := getattr(config, name)) < 1:
-            raise InputError(f"--{name.replace('_', '-')} must be 1 or more: {value}")
-    if not 0 <= config.dropout < 1:
-        raise InputError(f"--dropout must be at least 0 and below 1: {config.dropout}")
-    return config
-
-
-def preset(**values: float) -> Callable[[Any], None]:
-    """An architecture function: it fills in what the user left unset."""
-
-    def fill(args: Any) -> None:
-        for name, value in values.items():
-            if getattr(args, name, None) is None:
-                setattr(args, name, value)
-
-    return fill
-
-
-def shared_dictionary(task: Any) -> Dictionary:
-    if task.source_dictionary != task.target_dictionary:
-        raise InputError(
-            "the source and target dictionaries differ; run fairseq-preprocess with "
-            "--joined-dictionary"
-        )
-    return task.target_dictionary
+    embed_dim: int = count(768, "width of the embeddings")
+    conv_dim: int = count(512, "width of the convolutions")
+    kernel_size: int = count(3, "tokens that a convolution spans")
+    encoder_layers: int = count(5, "convolutions in the encoder")
+    decoder_layers: int = count(5, "convolutions in the decoder")
+    dropout: float = fraction(0.1, "dropout probability")
 
 
 def build_encoder(config: ConvConfig, dictionary: Dictionary) -> FConvEncoder:

@@ -9,20 +9,18 @@ from fairseq import models
 from fairseq.logging import metrics
 from fairseq.tasks import FairseqTask, register_task
 from omegaconf import OmegaConf
-from torch import Tensor
 
 from fairseq_paraphrase import compat
-from fairseq_paraphrase.decoding.greedy import greedy_decode
-from fairseq_paraphrase.errors import exit_on_input_error
+from fairseq_paraphrase.errors import InputError, exit_on_input_error
 from fairseq_paraphrase.models.adversarial_pair import AdversarialPair
 from fairseq_paraphrase.schedule import Phase
-from fairseq_paraphrase.tasks import networks, validation_bleu
+from fairseq_paraphrase.tasks import networks
 from fairseq_paraphrase.tasks.adversarial_config import (
     AdversarialConfig,
-    configure_run,
+    follow_schedule,
     read_schedule,
 )
-from fairseq_paraphrase.tasks.paraphrase import ParaphraseTask
+from fairseq_paraphrase.tasks.paraphrase import ParaphraseTask, configure_run
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +30,8 @@ CHANCE_ACCURACY = 0.52  # up to here the discriminator counts as guessing
 @register_task("adversarial_paraphrase", dataclass=AdversarialConfig)
 class AdversarialParaphraseTask(ParaphraseTask):
     """``--arch`` names the generator: any of fairseq's incremental encoder-decoders."""
+
+    config_class = AdversarialConfig
 
     def __init__(self, cfg: AdversarialConfig, src_dict: Any, tgt_dict: Any) -> None:
         super().__init__(cfg, src_dict, tgt_dict)
@@ -50,7 +50,8 @@ class AdversarialParaphraseTask(ParaphraseTask):
         else:
             shape = {"_name": self.cfg.discriminator_arch}
             if run := compat.run_config(self.cfg):
-                configure_run(run, self.schedule)
+                configure_run(run, "penalized_nll")
+                follow_schedule(run, self.schedule)
         shape["_name"] = networks.discriminator_arch(shape.get("_name"), cfg._name)
         generator = FairseqTask.build_model(self, cfg, from_checkpoint)
         discriminator = models.build_model(OmegaConf.create(shape), self)
@@ -64,6 +65,17 @@ class AdversarialParaphraseTask(ParaphraseTask):
         model = AdversarialPair(generator, discriminator)
         self.fit_lengths_to(model)
         return model
+
+    def load_pairs(self, split: str, epoch: int, combine: bool) -> Any:
+        pairs = super().load_pairs(split, epoch, combine)
+        if split == self.cfg.train_subset and all(
+            pairs.src[index].equal(pairs.tgt[index]) for index in range(len(pairs))
+        ):
+            raise InputError(
+                f"{self.cfg.data}: every target equals its source; "
+                "plain text is for --task vq_autoencoding"
+            )
+        return pairs
 
     def begin_epoch(self, epoch: int, model: AdversarialPair) -> None:
         if self.begun and self.schedule.phase(epoch) is not self.phase:
@@ -84,11 +96,12 @@ class AdversarialParaphraseTask(ParaphraseTask):
         sources, targets = sample["net_input"]["src_tokens"].size(1), sample["target"].size(1)
         if self.phase is Phase.ADVERSARIAL_GENERATOR:
             # Tokens past the target's end would weigh on nothing.
-            sample["generated"] = self.sample_from(model, sample, targets)
+            sample["generated"] = self.sample_from(model.generator, sample, targets)
         elif self.phase.network == "discriminator":
             # The generator is idle, so this equals sampling the whole set before the epoch.
             # The limit is for the few samples that loop, which would hold up their whole batch.
-            sample["generated"] = self.sample_from(model, sample, max(sources, targets) + 2)
+            steps = max(sources, targets) + 2
+            sample["generated"] = self.sample_from(model.generator, sample, steps)
         return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
 
     def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
@@ -113,24 +126,13 @@ class AdversarialParaphraseTask(ParaphraseTask):
         return self.cfg.adversarial_lr if self.phase is Phase.ADVERSARIAL_GENERATOR else None
 
     def valid_step(self, sample: dict[str, Any], model: Any, criterion: Any) -> Any:
-        source = sample["net_input"]["src_tokens"]
-        generated = self.sample_from(model, sample, 2 * source.size(1) + 10)
-        sample = {**sample, "phase": self.phase, "generated": generated}
-        loss, size, log = FairseqTask.valid_step(self, sample, model, criterion)
-        sentences = (source, sample["target"], generated)
-        return loss, size, log | validation_bleu.batch_sums(*map(self.to_text, sentences))
-
-    def sample_from(self, model: Any, sample: dict[str, Any], steps: int) -> Tensor:
-        source, lengths = sample["net_input"]["src_tokens"], sample["net_input"]["src_lengths"]
-        return greedy_decode(model.generator, source, lengths, steps)
+        return super().valid_step({**sample, "phase": self.phase}, model, criterion)
 
     def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
-        FairseqTask.reduce_metrics(self, logging_outputs, criterion)
+        super().reduce_metrics(logging_outputs, criterion)
         if self.begun:
             metrics.log_derived("phase", lambda _: self.phase.value, priority=0)
-        if not criterion.training:
-            validation_bleu.report(logging_outputs)
-        elif rate := self.phase_lr():
+        if criterion.training and (rate := self.phase_lr()):
             metrics.log_scalar("lr", rate, weight=0, priority=300)
 
     def post_validate(self, model: Any, stats: dict[str, Any], meters: Any) -> None:

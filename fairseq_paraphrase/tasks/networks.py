@@ -9,7 +9,7 @@ from fairseq.models import ARCH_MODEL_REGISTRY
 
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.models import conv_discriminator
-from fairseq_paraphrase.models.adversarial_pair import dictionary_checksum
+from fairseq_paraphrase.models.stamp import dictionary_checksum
 
 
 def discriminator_arch(chosen: str | None, generator_arch: str) -> str:
@@ -37,7 +37,7 @@ def load_generator(generator: Any, path: Path) -> None:
         raise InputError(f"{flag}: {error.strerror}") from None
     except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError, TypeError):
         raise InputError(f"{flag}: not a whole fairseq checkpoint") from None
-    checksum = dictionary_checksum(generator.decoder.dictionary)
+    checksum = dictionary_checksum(generator)
     if weights.get("dictionary_checksum", checksum) != checksum:  # other tasks store none
         raise InputError(f"{flag}: was trained on data with another dictionary")
     prefix = "generator."

@@ -1,4 +1,4 @@
-"""What any task on paraphrase pairs needs: readable text, whole data, pretrained embeddings."""
+"""What both tasks need: readable text, whole data, validation BLEU, pretrained embeddings."""
 
 import logging
 from dataclasses import dataclass, field
@@ -9,15 +9,19 @@ import torch
 from fairseq import utils
 from fairseq.data import LanguagePairDataset
 from fairseq.dataclass import ChoiceEnum
+from fairseq.tasks import FairseqTask
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
+from omegaconf import DictConfig
 from torch import Tensor
 
-from fairseq_paraphrase import compat
+from fairseq_paraphrase import compat, settings
 from fairseq_paraphrase.corpus.text import BOM
 from fairseq_paraphrase.data.tokenizer import FOLDER, Tokenizer
 from fairseq_paraphrase.data.truncated import TruncatedDataset, truncate
 from fairseq_paraphrase.data.vectors import load_vectors, reduce_width
+from fairseq_paraphrase.decoding.greedy import greedy_decode
 from fairseq_paraphrase.errors import InputError, exit_on_input_error
+from fairseq_paraphrase.tasks import validation_bleu
 
 logger = logging.getLogger(__name__)
 
@@ -30,15 +34,34 @@ class ParaphraseConfig(TranslationConfig):
         default="tuned",
         metadata={"help": "what to do with the data's pretrained vectors, where it has any"},
     )
-    truncate_training: int = field(
-        default=0, metadata={"help": "cut training sentences to N tokens (the paper: 30); 0 is off"}
-    )
+    truncate_training: int = settings.count(0, "cut training sentences to N tokens", least=0)
+
+
+def configure_run(run: DictConfig, criterion: str) -> None:
+    """Settle what both methods need of the training run around the task."""
+    if run.criterion._name != criterion:
+        raise InputError(f"--task {run.task._name} needs --criterion {criterion}")
+    if run.optimizer is None:
+        raise InputError("no optimizer is set; add --optimizer adam")
+    if run.task.eval_bleu_args != "{}":
+        logger.warning("ignoring --eval-bleu-args: validation always decodes greedily")
+    if run.checkpoint.best_checkpoint_metric in ("bleu", "ibleu"):
+        run.checkpoint.maximize_best_checkpoint_metric = True
+
+    # torch's DDP needs every loss to come from the model's forward and to reach every parameter.
+    distributed = run.distributed_training
+    if distributed.distributed_world_size > 1 and str(distributed.ddp_backend) != "legacy_ddp":
+        logger.info("using --ddp-backend legacy_ddp, which this task needs")
+        distributed.ddp_backend = "legacy_ddp"
 
 
 class ParaphraseTask(TranslationTask):
+    config_class: type[ParaphraseConfig] = ParaphraseConfig
+
     def __init__(self, cfg: ParaphraseConfig, src_dict: Any, tgt_dict: Any) -> None:
         super().__init__(cfg, src_dict, tgt_dict)
-        self.tokenizer_folder = Path(utils.split_paths(cfg.data)[0], FOLDER)
+        self.folders = [Path(path) for path in utils.split_paths(cfg.data)]
+        self.tokenizer_folder = self.folders[0] / FOLDER
         self.subwords = (
             Tokenizer.load(self.tokenizer_folder) if self.tokenizer_folder.is_dir() else None
         )
@@ -48,14 +71,20 @@ class ParaphraseTask(TranslationTask):
     @exit_on_input_error()
     def setup_task(cls, cfg: ParaphraseConfig, **kwargs: Any) -> Any:
         folder = Path(utils.split_paths(cfg.data)[0])
-        if not any(folder.glob("dict.*.txt")):
+        if not any(folder.glob("dict*.txt")):
             hint = f"; did you mean {folder / 'bin'}?" if (folder / "bin").is_dir() else ""
-            raise InputError(f"{folder}: holds no fairseq dictionary (dict.*.txt){hint}")
+            raise InputError(f"{folder}: holds no fairseq dictionary (dict*.txt){hint}")
         if cfg.left_pad_target:
             raise InputError("--left-pad-target is not supported: positions count from the left")
-        if cfg.truncate_training < 0:
-            raise InputError(f"--truncate-training must be 0 or more: {cfg.truncate_training}")
-        return super().setup_task(cfg, **kwargs)
+        settings.check_rules(cls.config_class, cfg)
+        return cls(cfg, *cls.load_dictionaries(cfg, folder))
+
+    @classmethod
+    def load_dictionaries(cls, cfg: Any, folder: Path) -> tuple[Any, Any]:
+        if len(list(folder.glob("dict*.txt"))) == 1:
+            raise InputError(f"{folder}: holds no pairs; plain text is for --task vq_autoencoding")
+        stock = TranslationTask.setup_task(cfg)
+        return stock.src_dict, stock.tgt_dict
 
     def build_bpe(self, args: Any) -> Any:
         """The data's own tokeniser, unless ``--bpe`` names another."""
@@ -79,11 +108,16 @@ class ParaphraseTask(TranslationTask):
         """Call before data is loaded; fairseq builds the model first."""
         self.length_limits = utils.resolve_max_positions(self.length_limits, model.max_positions())
 
-    def load_dataset(
-        self, split: str, epoch: int = 1, combine: bool = False, **kwargs: Any
-    ) -> None:
-        super().load_dataset(split, epoch, combine, **kwargs)
-        pairs: LanguagePairDataset = self.datasets[split]
+    def load_pairs(self, split: str, epoch: int, combine: bool) -> LanguagePairDataset:
+        try:
+            super().load_dataset(split, epoch, combine)
+        except FileNotFoundError:
+            raise InputError(f"{self.cfg.data}: holds no {split} set") from None
+        return self.datasets[split]
+
+    @exit_on_input_error()
+    def load_dataset(self, split: str, epoch: int = 1, combine: bool = False, **_: Any) -> None:
+        pairs = self.datasets[split] = self.load_pairs(split, epoch, combine)
         limits = self.length_limits
         if self.cfg.truncate_training and split == self.cfg.train_subset:
             limits = [min(limit, self.cfg.truncate_training + 1) for limit in limits]
@@ -113,6 +147,22 @@ class ParaphraseTask(TranslationTask):
     def can_reuse_epoch_itr(self, dataset: Any) -> bool:
         """Reused batches depend on the epoch a process began in: a resumed run would differ."""
         return False
+
+    def sample_from(self, model: Any, sample: dict[str, Any], steps: int) -> Tensor:
+        source, lengths = sample["net_input"]["src_tokens"], sample["net_input"]["src_lengths"]
+        return greedy_decode(model, source, lengths, steps)
+
+    def valid_step(self, sample: dict[str, Any], model: Any, criterion: Any) -> Any:
+        source = sample["net_input"]["src_tokens"]
+        sample = {**sample, "generated": self.sample_from(model, sample, 2 * source.size(1) + 10)}
+        loss, size, log = FairseqTask.valid_step(self, sample, model, criterion)
+        sentences = (source, sample["target"], sample["generated"])
+        return loss, size, log | validation_bleu.batch_sums(*map(self.to_text, sentences))
+
+    def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
+        FairseqTask.reduce_metrics(self, logging_outputs, criterion)
+        if not criterion.training:
+            validation_bleu.report(logging_outputs)
 
     def start_from_vectors(self, *networks: Any) -> None:
         """Fill the networks' token embeddings as ``--embeddings`` asks."""

@@ -1,0 +1,67 @@
+"""Unlabelled text: one sentence a line, as it is or detokenised."""
+
+import csv
+from collections.abc import Sequence
+from pathlib import Path
+
+from fairseq_paraphrase.corpus.pairs import (
+    HEADER_SEARCH_ROWS,
+    PAIR_HEADERS,
+    PairCorpus,
+    find_header,
+)
+from fairseq_paraphrase.corpus.table import SAMPLE_LINES, SEPARATOR_HINT, Row, has_tabs
+from fairseq_paraphrase.corpus.text import read_lines
+from fairseq_paraphrase.errors import InputError
+
+
+def is_plain_text(path: Path, encoding: str = "utf-8") -> bool:
+    """True unless the file's name, its tabs or a header of pairs make it a table."""
+    if path.suffix.lower() in (".csv", ".tsv"):
+        return False
+    sample = [line for line in read_lines(path, encoding) if line.strip()][:SAMPLE_LINES]
+    if not sample or SEPARATOR_HINT.fullmatch(sample[0]) or has_tabs(sample):
+        return False
+    rows = [
+        Row(1, next(csv.reader([line[:1000]], delimiter=separator)))
+        for separator in ",;|"
+        for line in sample[:HEADER_SEARCH_ROWS]
+    ]
+    return not any(find_header([row], PAIR_HEADERS) for row in rows)
+
+
+def looks_tokenized(lines: Sequence[str]) -> bool:
+    """Whether most final full stops stand apart, as in the One Billion Word Benchmark."""
+    stops = [line for line in map(str.rstrip, lines) if line.endswith(".")]
+    return 2 * sum(line.endswith(" .") for line in stops) > len(stops)
+
+
+def detokenize(lines: Sequence[str]) -> list[str]:
+    """Rejoin punctuation and clitics by Moses's rules for English."""
+    from sacremoses import MosesDetokenizer  # slow to import
+
+    rules = MosesDetokenizer(lang="en")
+    return [rules.detokenize(line.split(), unescape=False) for line in lines]
+
+
+def read_sentences(
+    paths: Sequence[Path], encoding: str = "utf-8", tokenized: bool | None = None
+) -> PairCorpus:
+    """Each sentence paired with itself. With ``tokenized=None`` each file's content decides."""
+    corpus = PairCorpus("plain text, for --task vq_autoencoding", unit="sentences")
+    rejoined = []
+    offset = 0  # skipped lines are numbered through all files
+    for path in paths:
+        lines = read_lines(path, encoding)
+        if not any(line.strip() for line in lines):
+            raise InputError(f"{path}: the file holds no text")
+        if looks_tokenized(lines) if tokenized is None else tokenized:
+            lines = detokenize(lines)
+            rejoined.append(path.name)
+        for number, line in enumerate(lines, offset + 1):
+            corpus.add(number, line, line)
+        offset += len(lines)
+    if rejoined:
+        which = rejoined[0] if len(rejoined) == 1 else f"{len(rejoined)} files"
+        corpus.notes.append(f"detokenised {which}; --detokenize off keeps the text as it is")
+    return corpus

@@ -1,0 +1,60 @@
+"""Word dropping and local shuffling after Lample et al. (2018).
+
+fairseq's own noising finds words only by a mark at the end of a piece, and our tokenisers mark
+the start.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from fairseq.data import LanguagePairDataset
+from torch import Tensor
+
+START_MARKS = ("\u2581", "\u0120")  # the space in sentencepiece and in GPT-2
+CONTINUATION_MARK = "@@"  # subword-nmt and fastBPE
+
+
+class WordFinder:
+    def __init__(self, symbols: list[str]) -> None:
+        marked = np.array([symbol.startswith(START_MARKS) for symbol in symbols])
+        self.may_start = marked if marked.any() else ~marked
+        self.continued = np.array([symbol.endswith(CONTINUATION_MARK) for symbol in symbols])
+
+    def split(self, tokens: np.ndarray) -> list[np.ndarray]:
+        starts = 1 + np.flatnonzero(self.may_start[tokens[1:]] & ~self.continued[tokens[:-1]])
+        # In a script without spaces the pieces have to stand in for words.
+        return np.split(tokens, starts if len(starts) else np.arange(1, len(tokens)))
+
+
+@dataclass(frozen=True)
+class Noise:
+    words: WordFinder
+    drop: float  # the probability of losing each word
+    shuffle: int  # how many places a word may move
+
+    def apply(self, sentence: Tensor, rng: np.random.Generator) -> Tensor:
+        """At least one word stays, and the end mark stays last."""
+        words = self.words.split(sentence[:-1].numpy())
+        kept = [word for word in words if rng.random() >= self.drop]
+        kept = kept or [words[rng.integers(len(words))]]
+        order = np.argsort(np.arange(len(kept)) + rng.uniform(0, self.shuffle + 1, len(kept)))
+        return torch.cat([*(torch.from_numpy(kept[index]) for index in order), sentence[-1:]])
+
+
+class DenoisingPairs(LanguagePairDataset):
+    """Each sentence is its own target. Its noise depends on the seed, the epoch and its index."""
+
+    def __init__(self, sentences: Any, dictionary: Any, noise: Noise, seed: int) -> None:
+        sizes = sentences.sizes
+        super().__init__(sentences, sizes, dictionary, sentences, sizes, dictionary)
+        self.noise, self.seed, self.epoch = noise, seed, 1
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
+
+    def __getitem__(self, index: int) -> dict[str, Any]:
+        item = super().__getitem__(index)
+        rng = np.random.default_rng([self.seed, self.epoch, index])
+        return dict(item, source=self.noise.apply(item["source"], rng))
