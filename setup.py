@@ -1,10 +1,12 @@
+import re
 from pathlib import Path
-from runpy import run_path
 
 from setuptools import find_packages, setup
 
 HERE = Path(__file__).parent
-VERSION = run_path(str(HERE / "fairseq_paraphrase" / "__init__.py"))["__version__"]
+VERSION = re.findall('__version__ = "(.+)"', (HERE / "fairseq_paraphrase/__init__.py").read_text())[
+    0
+]
 
 # The official fairseq does not import on Python 3.11 or later; docs/install.md explains the forks.
 HAS_WHEEL = 'sys_platform == "linux" and platform_machine == "x86_64" and python_version < "3.13"'
@@ -35,9 +37,12 @@ setup(
         "sacrebleu>=2.4,<3",
         "sacremoses",
         "safetensors>=0.4",
+        "scikit-learn>=1.4",
         "sentencepiece>=0.2",
+        "sentencex>=1.0.20,<2",
         "tabulate",
         "tiktoken>=0.7",
+        "tqdm",
     ],
     extras_require={"dev": ["hypothesis", "mypy", "pytest", "pytest-xdist", "ruff"]},
     entry_points={"console_scripts": ["fairseq-paraphrase = fairseq_paraphrase.cli:main"]},

@@ -1,7 +1,21 @@
 """Paraphrase generation for fairseq.
 
-This file imports nothing, so that commands which need no model start without torch.
-``--user-dir fairseq_paraphrase`` or ``import fairseq_paraphrase.plugin`` registers the plugin.
+The names in ``__all__`` are the supported Python interface. Importing them loads neither torch nor
+fairseq. ``--user-dir fairseq_paraphrase`` or ``import fairseq_paraphrase.plugin`` registers the
+plugin.
 """
 
 __version__ = "0.1.0"
+
+from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.paraphraser import Paraphraser
+from fairseq_paraphrase.results import PairScore, Paraphrase, Paraphrases, ShortfallWarning
+
+__all__ = [
+    "InputError",
+    "PairScore",
+    "Paraphrase",
+    "Paraphraser",
+    "Paraphrases",
+    "ShortfallWarning",
+]

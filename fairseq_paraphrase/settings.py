@@ -45,7 +45,7 @@ def read_config(kind: type[Config], given: Any) -> Config:
     return config
 
 
-def preset(**values: float) -> Callable[[Any], None]:
+def preset(**values: float | str) -> Callable[[Any], None]:
     """An architecture function: it fills in what the user left unset."""
 
     def fill(args: Any) -> None:

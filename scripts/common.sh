@@ -7,16 +7,25 @@ export PYTHONWARNINGS=${PYTHONWARNINGS:-ignore}
 # Otherwise glibc hands every large tensor back to the kernel, which slows training on a CPU.
 export MALLOC_MMAP_THRESHOLD_=4294967296 MALLOC_TRIM_THRESHOLD_=4294967296
 
+# A script may set these two again, for the other method.
 plugin=(--user-dir fairseq_paraphrase --task adversarial_paraphrase)
+objective=(--criterion penalized_nll --best-checkpoint-metric ibleu)
 
 # train LOG ARGUMENTS...: fairseq-train with its whole log in LOG and its progress on the screen.
 train() {
   local log=$1
   shift
-  fairseq-train "$@" "${plugin[@]}" --criterion penalized_nll --optimizer adam \
-    --best-checkpoint-metric ibleu --log-format simple 2>&1 | tee -a "$log" |
+  fairseq-train "$@" "${plugin[@]}" "${objective[@]}" --optimizer adam \
+    --log-format simple 2>&1 | tee -a "$log" |
     { grep --line-buffered -E '\| (valid|train_inner|WARNING) \||rror' || true; } ||
     { echo "training failed; see $log" >&2 && return 1; }
+}
+
+# save FILE COMMAND...: run the command unless FILE holds its output already.
+save() {
+  local file=$1
+  shift
+  [ -s "$file" ] || { "$@" >"$file.unfinished" && mv "$file.unfinished" "$file"; }
 }
 
 # generate_and_score DATA CHECKPOINT OUT: decode the test set greedily, as the paper does.

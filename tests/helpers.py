@@ -8,6 +8,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import forking
 import torch
 from fairseq import options, tasks
 from fairseq.dataclass.utils import convert_namespace_to_omegaconf
@@ -28,15 +29,15 @@ ENV = {
 }
 
 
-def run(*command, status=0, env=ENV, **kwargs):
-    result = subprocess.run(
-        [str(part) for part in command],
-        capture_output=True,
-        encoding="utf-8",
-        env=env,
-        timeout=240,
-        **kwargs,
-    )
+def run(*command, status=0, env=ENV, fresh=False, **kwargs):
+    """``fresh`` starts a new interpreter also for a command that could be forked."""
+    command = [str(part) for part in command]
+    if command[0] in forking.COMMANDS and env is ENV and not fresh:
+        result = forking.run(command, env, **kwargs)
+    else:
+        result = subprocess.run(
+            command, capture_output=True, encoding="utf-8", env=env, timeout=240, **kwargs
+        )
     assert result.returncode == status, result.stdout[-2000:] + result.stderr[-4000:]
     return result
 

@@ -1,6 +1,7 @@
 """Algorithm 1 through the real fairseq-train, and its checkpoints through fairseq-generate."""
 
 import json
+import math
 import shutil
 import sys
 import sysconfig
@@ -10,8 +11,10 @@ from pathlib import Path
 import pytest
 from helpers import PLUGIN, decoded, load, logged, resume_from, run, same_weights, train
 
+from fairseq_paraphrase import Paraphraser
 from fairseq_paraphrase.cli import main
 from fairseq_paraphrase.corpus.text import read_lines
+from fairseq_paraphrase.paraphraser import load_engine
 
 EPOCHS = (6, 2, 2)
 PHASES = [
@@ -118,6 +121,29 @@ def test_generate_gives_every_sentence_and_the_validation_scores(data, trained, 
     assert scores["bleu4"] > 1  # two zeros would agree too
     assert scores["bleu4"] == pytest.approx(float(trained.valid[-1]["bleu"]), abs=0.01)
     assert scores["ibleu"] == pytest.approx(float(trained.valid[-1]["ibleu"]), abs=0.01)
+
+
+def test_an_exported_model_decodes_and_scores_like_fairseq(data, trained, tmp_path, command):
+    checkpoint, sources = trained.folder / "checkpoint_last.pt", read_lines(data / "text/test.src")
+    command("export", checkpoint, "--out", tmp_path)
+    model = [data / "bin", *PLUGIN, "--path", checkpoint]
+    stock = decoded(run("fairseq-generate", *model, *GREEDY).stdout)
+    assert dict(enumerate(load_engine(tmp_path, "cpu").sample(sources, 0, 1))) == stock
+
+    lines = run("fairseq-generate", *model, "--score-reference").stdout.splitlines()
+    rows = [line[2:].split("\t") for line in lines if line.startswith("D-")]
+    bits = [value for _, value in sorted((int(row[0]), float(row[1])) for row in rows)]
+    pairs = zip(sources, read_lines(data / "text/test.tgt"), strict=True)
+    ours = [
+        score.forward_per_token / math.log(2) for score in Paraphraser.load(tmp_path).score(pairs)
+    ]
+    assert ours == pytest.approx(bits, abs=1e-3)
+
+
+@pytest.mark.parametrize(("epoch", "has_one"), [(6, False), (7, True)])
+def test_a_discriminator_is_exported_once_it_has_trained(trained, epoch, has_one):
+    (score,) = Paraphraser.load(trained.folder / f"checkpoint{epoch}.pt").score([("a", "b")])
+    assert (score.discriminator is not None) == has_one
 
 
 def test_interactive_answers_every_line_in_readable_text(data, trained):

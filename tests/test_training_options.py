@@ -141,6 +141,6 @@ def test_impossible_flags_are_refused_before_training(data, flags, message):
 
 
 def test_fairseq_train_shows_an_error_without_a_traceback(tmp_path):
-    result = train(tmp_path, tmp_path / "checkpoints", status=1)
+    result = train(tmp_path, tmp_path / "checkpoints", status=1, fresh=True)
     assert "holds no fairseq dictionary" in result.stderr.splitlines()[-1]
     assert "Traceback" not in result.stderr

@@ -39,10 +39,9 @@ def arguments(folder, *flags):
 
 
 @pytest.fixture(scope="module")
-def text(pairs_file, tmp_path_factory):
+def text(sentences_file, tmp_path_factory):
     folder = tmp_path_factory.mktemp("text")
-    sentences = "\n".join(read_lines(pairs_file)[1:]).replace("\t", "\n")
-    main(["prepare", str(write(folder / "sentences.txt", sentences)), "--out", str(folder)])
+    main(["prepare", str(sentences_file), "--out", str(folder)])
     return folder
 
 
@@ -125,6 +124,24 @@ def test_the_decoder_gets_the_latents_alone(text, kind, alpha):
         assert (distances.min(dim=1).values.max() < 0.02) == (kind == "vq")
 
 
+def test_the_small_preset_decodes_step_by_step_as_it_scores_whole_sentences(text):
+    task, model, _ = build_run(
+        arguments(text / "bin", "--arch", "residual_vqvae_transformer_small")
+    )
+    batch = first_batch(task, "valid")["net_input"]
+    encoded, prefix, state = (
+        model.eval().encoder(batch["src_tokens"]),
+        batch["prev_output_tokens"],
+        {},
+    )
+    assert encoded["src_tokens"][0].ne(1).sum() < batch["src_tokens"].ne(1).sum()
+    whole = model.decoder(prefix, encoded)[0]
+    for step in range(int(prefix.ne(1).sum(dim=1).min())):
+        last = model.decoder(prefix[:, : step + 1], encoded, incremental_state=state)[0]
+        torch.testing.assert_close(last[:, 0], whole[:, step], atol=1e-3, rtol=0)
+    assert task.noise.shuffle == model.config.word_shuffle > 0
+
+
 def test_the_loss_adds_alpha_squared_and_the_commitment_per_token(text):
     weights = ["--alpha-weight", "3", "--commitment-weight", "0.5"]
     task, model, criterion = build_run(arguments(text / "bin", *weights))
@@ -174,6 +191,7 @@ def test_two_ranks_with_unequal_and_dummy_batches_keep_one_codebook(text, tmp_pa
     [
         (["--word-drop", "1"], "--word-drop must be at least 0 and below 1"),
         (["--latent-heads", "5"], "must be a multiple of"),
+        (["--checklist", "on"], "--latent-positions 4 needs --checklist off"),
         (["--alpha-weight", "-1"], "--alpha-weight must be 0 or more"),
         (["--arch", "conv_adv_generator_tiny"], "needs --arch residual_vqvae_transformer"),
         (["--criterion", "cross_entropy"], "needs --criterion residual_vq_loss"),

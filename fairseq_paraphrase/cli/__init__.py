@@ -2,20 +2,43 @@
 
 import argparse
 import io
+import os
 import sys
 from collections.abc import Sequence
 
 from fairseq_paraphrase import __version__
-from fairseq_paraphrase.cli import evaluate, prepare
+from fairseq_paraphrase.cli import (
+    augment,
+    evaluate,
+    evaluate_augmentation,
+    evaluate_generation,
+    evaluate_identification,
+    export,
+    generate,
+    prepare,
+    score,
+    train,
+)
 from fairseq_paraphrase.errors import InputError, exit_on_input_error
 
-COMMANDS = {"prepare": prepare, "evaluate": evaluate}
+COMMANDS = {
+    "train": train,
+    "generate": generate,
+    "augment": augment,
+    "score": score,
+    "prepare": prepare,
+    "export": export,
+    "evaluate": evaluate,
+    "evaluate-identification": evaluate_identification,
+    "evaluate-generation": evaluate_generation,
+    "evaluate-augmentation": evaluate_augmentation,
+}
 
 
 @exit_on_input_error()
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
-        prog="fairseq-paraphrase", description="Prepare data for a paraphraser and measure it."
+        prog="fairseq-paraphrase", description="Train a paraphraser, use it and measure it."
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -27,11 +50,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         )
     args = parser.parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # file and column names, in any locale
+        # Files and pipes get UTF-8 in any locale; a terminal gets what it can show.
+        encoding = None if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         COMMANDS[args.command].run(args)
     except KeyboardInterrupt:
         return 130
+    except BrokenPipeError:  # the reader, such as head, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except OSError as error:
         raise InputError(f"{error.filename or args.command}: {error.strerror}") from None
     return 0

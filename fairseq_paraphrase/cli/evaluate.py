@@ -4,6 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
+from fairseq_paraphrase.cli import shared
 from fairseq_paraphrase.corpus.outputs import read_outputs
 from fairseq_paraphrase.corpus.text import align, read_lines, tidy
 from fairseq_paraphrase.errors import InputError
@@ -30,8 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the system's outputs: one a line, or as fairseq-generate printed them",
     )
     add("--alpha", type=float, default=IBLEU_ALPHA, help=f"of iBLEU (default: {IBLEU_ALPHA})")
-    add("--json", action="store_true", help="print JSON in place of a table")
-    add("--encoding", default="utf-8", help="of the files (default: utf-8)")
+    shared.add_json(parser)
+    shared.add_encoding(parser)
 
 
 def run(args: argparse.Namespace) -> None:

@@ -5,9 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from fairseq_paraphrase.cli.shared import SWITCH, add_encoding, add_quoting, add_seed
+from fairseq_paraphrase.corpus.dataset import column_as_sentences, read_dataset
 from fairseq_paraphrase.corpus.pairs import PairCorpus, read_aligned_pairs, read_table_pairs
 from fairseq_paraphrase.corpus.sentences import is_plain_text, read_sentences
 from fairseq_paraphrase.corpus.splits import (
+    HELD_OUT,
     PAPER_PLANS,
     Leakage,
     Splits,
@@ -19,50 +22,63 @@ from fairseq_paraphrase.data.gpt2_pieces import Gpt2Pieces
 from fairseq_paraphrase.data.prepared import check_destination, write_prepared
 from fairseq_paraphrase.data.pretrained import GPT2, read_gpt2_ids, read_gpt2_vectors
 from fairseq_paraphrase.data.sentencepiece_pieces import SentencePieces
-from fairseq_paraphrase.data.tokenizer import FOLDER, KINDS, Tokenizer, as_model_input
+from fairseq_paraphrase.data.tokenizer import FOLDER, Tokenizer, as_model_input
 from fairseq_paraphrase.data.vectors import load_vectors
 from fairseq_paraphrase.errors import InputError
 
-SWITCH = {"auto": None, "on": True, "off": False}
 SMALLEST_VOCABULARY = 300  # all 256 bytes, and room for an alphabet
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input_arguments(parser)
+    add = parser.add_argument
+    add("--out", type=Path, required=True, metavar="DIR", help="where to write")
+    add("--overwrite", action="store_true", help="replace data prepared there before")
+
+
+def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add(
         "inputs",
         type=Path,
         nargs="+",
         metavar="FILE",
-        help="a TSV or CSV file of pairs, two aligned files, or plain text",
+        help="a CSV, TSV or JSON Lines file of pairs, two aligned files, or plain text",
     )
-    add("--out", type=Path, required=True, metavar="DIR", help="where to write")
-    add("--overwrite", action="store_true", help="replace data prepared there before")
     add("--unpaired", action="store_true", help="all the files are plain text, a sentence a line")
     add("--split", choices=["all", *PAPER_PLANS], default="all", help="default: use all pairs")
-    add("--seed", type=int, default=1, help="of the split (default: 1)")
-    add("--tokens", choices=list(KINDS), help="default: sentencepiece")
+    add_seed(parser, "of the split and of training")
+    add("--tokens", choices=[SentencePieces.kind, Gpt2Pieces.kind], help="default: sentencepiece")
     add("--pretrained", metavar="MODEL", help=f"GPT-2's hub name or folder (default: {GPT2})")
     add("--vocab-size", type=int, metavar="N", help="most subwords (default: to suit the data)")
     add("--tokenizer", type=Path, metavar="DIR", help="reuse that of this prepared folder")
     add("--lowercase", action="store_true", help="lowercase all text, now and when generating")
     add("--columns", nargs=2, metavar=("SOURCE", "TARGET"), help="header names, or numbers from 1")
-    add("--quoting", choices=list(SWITCH), default="auto", help="CSV quoting (default: auto)")
+    add("--column", help="read this one column of a table as plain text")
+    add_quoting(parser)
     add("--detokenize", choices=list(SWITCH), default="auto", help="plain text (default: auto)")
-    add("--encoding", default="utf-8", help="of the input (default: utf-8)")
+    add_encoding(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     check_flags(args)
     check_destination(args.out, args.overwrite)
     corpus = read_corpus(args)
+    write(args, corpus, split_corpus(args, corpus), args.out)
+    print(f"Wrote {args.out / 'text'} and, for fairseq-train, {args.out / 'bin'}")
+
+
+def split_corpus(args: argparse.Namespace, corpus: PairCorpus, held_out: int = HELD_OUT) -> Splits:
     name = " and ".join(map(str, args.inputs[:2])) + (" and more" if args.inputs[2:] else "")
     print_reading(name, corpus)
-
     try:
-        splits = split_pairs(corpus.pairs, plan_for(args.split, len(corpus.pairs)), args.seed)
+        plan = plan_for(args.split, len(corpus.pairs), held_out)
+        return split_pairs(corpus.pairs, plan, args.seed)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
+
+
+def write(args: argparse.Namespace, corpus: PairCorpus, splits: Splits, out: Path) -> None:
     leakage = measure_leakage(splits.train, splits.test)
     print_splits(args, len(corpus.pairs), splits, leakage)
 
@@ -77,9 +93,8 @@ def run(args: argparse.Namespace) -> None:
         "leakage": leakage._asdict(),
         "skipped_lines": corpus.skipped,
     }
-    write_prepared(args.out, splits, tokenizer, vectors, report, like=args.tokenizer)
+    write_prepared(out, splits, tokenizer, vectors, report, like=args.tokenizer)
     print(f"Tokens: {tokenizer.pieces.kind}, {len(tokenizer.pieces.vocabulary):,} pieces")
-    print(f"Wrote {args.out / 'text'} and, for fairseq-train, {args.out / 'bin'}")
 
 
 def check_flags(args: argparse.Namespace) -> None:
@@ -89,6 +104,8 @@ def check_flags(args: argparse.Namespace) -> None:
         raise InputError("--pretrained needs --tokens gpt2")
     if args.tokenizer and (args.tokens or args.vocab_size or args.lowercase):
         raise InputError("--tokenizer already decides --tokens, --vocab-size and --lowercase")
+    if args.column and (args.columns or len(args.inputs) > 1):
+        raise InputError("--column is for one table, and not for pairs")
     if len(args.inputs) > 2 and not args.unpaired:
         raise InputError("more than two files can only be plain text; add --unpaired")
     if (len(args.inputs) > 1 or args.unpaired) and (args.columns or args.quoting != "auto"):
@@ -97,6 +114,9 @@ def check_flags(args: argparse.Namespace) -> None:
 
 def read_corpus(args: argparse.Namespace) -> PairCorpus:
     first, *others = args.inputs
+    if args.column:
+        data = read_dataset(first, args.column, args.encoding, SWITCH[args.quoting])
+        return column_as_sentences(data, SWITCH[args.detokenize])
     says_table = args.columns or args.quoting != "auto"
     if args.unpaired or (not others and not says_table and is_plain_text(first, args.encoding)):
         return read_sentences(args.inputs, args.encoding, SWITCH[args.detokenize])
@@ -126,9 +146,8 @@ def learn_tokenizer(
 def print_reading(name: str, corpus: PairCorpus) -> None:
     print(f"Read {name}: {corpus.layout}")
     print(f"  kept {len(corpus.pairs):,} {corpus.unit}")
-    for reason, lines in corpus.skipped.items():
-        where = ", ".join(map(str, lines[:5])) + (", ..." if len(lines) > 5 else "")
-        print(f"  skipped {len(lines):,}: {reason} (line {where})")
+    for line in corpus.describe_skipped():
+        print(f"  {line}")
     for note in corpus.notes:
         print(f"  note: {note}")
 

@@ -9,7 +9,7 @@ from fairseq_paraphrase.errors import InputError
 DECODED = re.compile(r"D-(\d+)\t[^\t]*(?:\t(.*))?")  # sentence number, score, text
 
 
-def read_outputs(path: Path, encoding: str = "utf-8") -> list[str]:
+def read_outputs(path: Path, encoding: str | None = None) -> list[str]:
     """One output per input, in input order; of several for one input, the first."""
     lines = read_lines(path, encoding)
     outputs: dict[int, str] = {}

@@ -1,9 +1,10 @@
 """Paraphrase pairs from a table or from two aligned files, with an account of every row."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from operator import eq
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,6 +41,7 @@ class PairCorpus:
     layout: str  # how the input was understood, for the report
     unit: str = "pairs"
     pairs: list[Pair] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)  # where each pair starts
     skipped: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))  # by reason
     notes: list[str] = field(default_factory=list)
 
@@ -47,8 +49,14 @@ class PairCorpus:
         pair = Pair(tidy(source), tidy(target))
         if all(pair):
             self.pairs.append(pair)
+            self.lines.append(line)
         else:
             self.skipped["one side is empty" if any(pair) else "empty row"].append(line)
+
+    def describe_skipped(self) -> Iterator[str]:
+        for reason, lines in self.skipped.items():
+            where = ", ".join(map(str, lines[:5])) + (", ..." if len(lines) > 5 else "")
+            yield f"skipped {len(lines):,}: {reason} (line {where})"
 
 
 class Layout(NamedTuple):
@@ -62,7 +70,7 @@ class Layout(NamedTuple):
         return self.header.line if self.header else 0
 
 
-def read_aligned_pairs(source: Path, target: Path, encoding: str = "utf-8") -> PairCorpus:
+def read_aligned_pairs(source: Path, target: Path, encoding: str | None = None) -> PairCorpus:
     corpus = PairCorpus("two aligned files")
     # A blank last line must not make up for a missing one, which would shift the pairs before it.
     files = align([(p, without_blank_end(read_lines(p, encoding))) for p in (source, target)])
@@ -74,24 +82,27 @@ def read_aligned_pairs(source: Path, target: Path, encoding: str = "utf-8") -> P
 def read_table_pairs(
     path: Path,
     columns: Sequence[str] | None = None,
-    encoding: str = "utf-8",
+    encoding: str | None = None,
     quoted: bool | None = None,
+    use_labels: bool = True,  # to leave out the pairs that are marked as no paraphrases
 ) -> PairCorpus:
     table = read_table(path, encoding, quoted)
     filled = [row for row in table.rows if not row.blank]
     if not filled:
         raise InputError(f"{path}: the file holds no text")
     layout = find_layout(path, filled, columns)
+    layout = layout if use_labels else layout._replace(label=None)
     corpus = PairCorpus(f"{table.describe()}, {describe(layout)}")
     corpus.notes = check_layout(path, filled, layout)
     width = used_width(layout.header) if layout.header else usual_width(filled)
+    names = header_names(layout.header) if layout.header else []
 
     for row in table.rows:
         if row.blank:
             corpus.skipped["empty row"].append(row.line)
         elif row.line < layout.header_line:
             corpus.skipped["above the header"].append(row.line)
-        elif layout.header and header_names(row) == header_names(layout.header):
+        elif names and all(map(eq, map(header_name, row.cells), names)) and len(row.cells) >= width:
             if row.line > layout.header_line:
                 corpus.skipped["repeats the header"].append(row.line)
         elif len(row.cells) < width or used_width(row) > width:
@@ -113,8 +124,12 @@ def usual_width(rows: Sequence[Row]) -> int:
     return max(2, Counter(map(used_width, rows)).most_common(1)[0][0])
 
 
+def header_name(cell: str) -> str:
+    return wording(cell) if len(cell) < 60 else cell
+
+
 def header_names(row: Row) -> list[str]:
-    return [wording(cell) if len(cell) < 60 else cell for cell in row.cells]
+    return list(map(header_name, row.cells))
 
 
 def find_header(rows: Sequence[Row], wanted: Sequence[tuple[str, str]]) -> Layout | None:
@@ -142,6 +157,7 @@ def find_layout(path: Path, rows: Sequence[Row], columns: Sequence[str] | None) 
         cause = "one column only; separate pairs by a tab, or use --unpaired for plain text"
     elif width > 2:
         cause = f"cannot tell which of {width} columns hold the pair; use --columns SOURCE TARGET"
+        cause += ", or --column TEXT to read one as plain text"
     else:
         return Layout(None, 0, 1, None)
     raise InputError.at(path, first.line, cause)

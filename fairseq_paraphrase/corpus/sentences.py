@@ -10,14 +10,16 @@ from fairseq_paraphrase.corpus.pairs import (
     PairCorpus,
     find_header,
 )
-from fairseq_paraphrase.corpus.table import SAMPLE_LINES, SEPARATOR_HINT, Row, has_tabs
-from fairseq_paraphrase.corpus.text import read_lines
+from fairseq_paraphrase.corpus.table import SAMPLE_LINES, SEPARATOR_HINT, TABLES, Row, has_tabs
+from fairseq_paraphrase.corpus.text import read_lines, tidy
 from fairseq_paraphrase.errors import InputError
 
+TREEBANK = {"``": '"', "''": '"', "-lrb-": "(", "-rrb-": ")"}
 
-def is_plain_text(path: Path, encoding: str = "utf-8") -> bool:
+
+def is_plain_text(path: Path, encoding: str | None = None) -> bool:
     """True unless the file's name, its tabs or a header of pairs make it a table."""
-    if path.suffix.lower() in (".csv", ".tsv"):
+    if path.suffix.lower() in TABLES:
         return False
     sample = [line for line in read_lines(path, encoding) if line.strip()][:SAMPLE_LINES]
     if not sample or SEPARATOR_HINT.fullmatch(sample[0]) or has_tabs(sample):
@@ -36,16 +38,22 @@ def looks_tokenized(lines: Sequence[str]) -> bool:
     return 2 * sum(line.endswith(" .") for line in stops) > len(stops)
 
 
+def untokenized(lines: Sequence[str]) -> list[str]:
+    """Tidy lines, detokenised if they look tokenised."""
+    return list(map(tidy, detokenize(lines) if looks_tokenized(lines) else lines))
+
+
 def detokenize(lines: Sequence[str]) -> list[str]:
-    """Rejoin punctuation and clitics by Moses's rules for English."""
+    """Rejoin punctuation and clitics by Moses's rules for English, and undo Treebank spellings."""
     from sacremoses import MosesDetokenizer  # slow to import
 
     rules = MosesDetokenizer(lang="en")
-    return [rules.detokenize(line.split(), unescape=False) for line in lines]
+    words = ([TREEBANK.get(word.lower(), word) for word in line.split()] for line in lines)
+    return [rules.detokenize(line, unescape=False).replace(" n't", "n't") for line in words]
 
 
 def read_sentences(
-    paths: Sequence[Path], encoding: str = "utf-8", tokenized: bool | None = None
+    paths: Sequence[Path], encoding: str | None = None, tokenized: bool | None = None
 ) -> PairCorpus:
     """Each sentence paired with itself. With ``tokenized=None`` each file's content decides."""
     corpus = PairCorpus("plain text, for --task vq_autoencoding", unit="sentences")

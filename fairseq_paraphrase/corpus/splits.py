@@ -31,6 +31,7 @@ class Leakage(NamedTuple):
     pair: float  # both form a training pair, in either order
 
 
+HELD_OUT = 3_000
 # Table 1 of Vizcarra and Ochoa-Luna.
 PAPER_PLANS = {
     "quora1": Plan(100_000, 3_000, 30_000),
@@ -39,9 +40,9 @@ PAPER_PLANS = {
 }
 
 
-def plan_for(name: str, count: int) -> Plan:
-    """A paper's split by name, or for "all" 5% (at most 3,000 pairs) for each held-out set."""
-    held_out = min(max(count // 20, 1), 3_000)
+def plan_for(name: str, count: int, most_held_out: int = HELD_OUT) -> Plan:
+    """A paper's split by name, or for "all" 5% for each held-out set."""
+    held_out = min(max(count // 20, 1), most_held_out)
     plan = PAPER_PLANS.get(name) or Plan(max(count - 2 * held_out, 1), held_out, held_out)
     needed = plan.train + plan.valid + plan.test
     if count < needed:

@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from fairseq_paraphrase.corpus import jsonl
 from fairseq_paraphrase.corpus.text import read_lines
 from fairseq_paraphrase.errors import InputError
 
+TABLES = (".csv", ".tsv", *jsonl.SUFFIXES)
 SEPARATORS = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar"}
 SEPARATOR_HINT = re.compile(r'"?sep=([\t,;|])"?')  # a first line that Excel understands
 SAMPLE_LINES = 200
@@ -30,15 +32,22 @@ class Row(NamedTuple):
 @dataclass(frozen=True)
 class Table:
     rows: list[Row]
-    separator: str
+    separator: str  # empty for JSON Lines
     quoted: bool
 
     def describe(self) -> str:
+        if not self.separator:
+            return "JSON Lines"
         return f"{SEPARATORS[self.separator]}-separated, quoting {'on' if self.quoted else 'off'}"
 
 
-def read_table(path: Path, encoding: str = "utf-8", quoted: bool | None = None) -> Table:
+def read_table(path: Path, encoding: str | None = None, quoted: bool | None = None) -> Table:
     """Read every row as text. With ``quoted=None`` the file's content decides on quoting."""
+    if path.suffix.lower() in jsonl.SUFFIXES:
+        objects = jsonl.read_objects(path, encoding)
+        names = list(dict.fromkeys(key for _, members in objects for key in members))
+        body = [Row(line, [jsonl.to_cell(it.get(name)) for name in names]) for line, it in objects]
+        return Table([Row(0, names), *body], "", True)
     lines = read_lines(path, encoding)
     declared = SEPARATOR_HINT.fullmatch(lines[0]) if lines else None
     if declared:
@@ -131,9 +140,22 @@ def parse_plain(lines: Sequence[str], separator: str) -> list[Row]:
 
 
 def parse_quoted(path: Path, lines: Sequence[str], separator: str) -> list[Row]:
-    reader = csv.reader(
-        (f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True, strict=True
-    )
+    """Spaces after a separator are text, unless they stand before a quoted field."""
+    rows = parse_csv(path, lines, separator, skip_spaces=True)
+    with suppress(InputError):
+        as_typed = parse_csv(path, lines, separator, skip_spaces=False)
+        if stripped(as_typed) == stripped(rows):
+            return as_typed
+    return rows
+
+
+def stripped(rows: Sequence[Row]) -> list[list[str]]:
+    return [[cell.lstrip(" ") for cell in row.cells] for row in rows]
+
+
+def parse_csv(path: Path, lines: Sequence[str], separator: str, skip_spaces: bool) -> list[Row]:
+    ended = (f"{line}\n" for line in lines)
+    reader = csv.reader(ended, delimiter=separator, skipinitialspace=skip_spaces, strict=True)
     rows, start = [], 1
     try:
         for cells in reader:

@@ -2,11 +2,10 @@
 
 import json
 import shutil
-import subprocess
-import sys
 import tempfile
 from collections import Counter
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +15,7 @@ from fairseq_paraphrase.corpus.text import write_lines
 from fairseq_paraphrase.data.tokenizer import FOLDER, Tokenizer, as_model_input
 from fairseq_paraphrase.data.vectors import save_vectors
 from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.quiet import quietly
 
 FORMAT_VERSION = 1
 REPORT = "prepare.json"
@@ -33,6 +33,18 @@ def check_destination(out: Path, overwrite: bool) -> None:
         raise InputError(f"--out {out}: already holds prepared data; --overwrite replaces it")
 
 
+def describe_prepared(folder: Path) -> str:
+    """One line on a prepared folder, or on its bin/, for a model card."""
+    try:
+        path = folder / REPORT if (folder / REPORT).is_file() else folder.parent / REPORT
+        report = json.loads(path.read_text(encoding="utf-8"))
+        names = ", ".join(report["inputs"][:3]) + (", ..." if report["inputs"][3:] else "")
+        sizes = ", ".join(f"{size:,} {split}" for split, size in report["sizes"].items())
+        return f"{names}: {sizes}; {report['leakage']['source']:.1f}% of test sources are in train"
+    except (OSError, ValueError, KeyError, TypeError):
+        return f"{folder.name}, prepared with fairseq-preprocess"
+
+
 def write_prepared(
     out: Path,
     splits: Splits,
@@ -48,6 +60,8 @@ def write_prepared(
         write_text_and_tokens(new, splits, tokenizer)
         if like:
             shutil.copy(like / "bin" / "dict.src.txt", new / "tokens" / "dict.txt")
+        with quietly():
+            from fairseq_paraphrase.data.binary import binarize  # slow to import
         binarize(new / "tokens", new / "bin")
         tokenizer.save(new / "bin" / FOLDER)
         if vectors is not None:
@@ -66,23 +80,12 @@ def write_text_and_tokens(folder: Path, splits: Splits, tokenizer: Tokenizer) ->
     # Every piece is in the dictionary, seen in training or not, so no text becomes <unk>.
     counts = Counter(dict.fromkeys(tokenizer.pieces.vocabulary, 0))
     for split, pairs in splits._asdict().items():
+        encode = cache(tokenizer.encode)  # in plain text, the two sides are the same
         for side, sentences in zip(("src", "tgt"), zip(*pairs, strict=True), strict=True):
             text = [line.lstrip() for line in as_model_input(sentences, tokenizer.lowercase)]
-            encoded = [tokenizer.encode(line) for line in text]
+            encoded = list(map(encode, text))
             write_lines(folder / "text" / f"{split}.{side}", text)
             write_lines(folder / "tokens" / f"{split}.{side}", encoded)
             if split == "train":
                 counts.update(piece for line in encoded for piece in line.split())
     write_lines(folder / "tokens" / "dict.txt", (f"{p} {n}" for p, n in counts.most_common()))
-
-
-def binarize(tokens: Path, destination: Path) -> None:
-    """Run the stock ``fairseq-preprocess``, which need not be on the PATH."""
-    command = [sys.executable, "-m", "fairseq_cli.preprocess", "--joined-dictionary"]
-    command += ["--source-lang", "src", "--target-lang", "tgt", "--srcdict", "dict.txt"]
-    command += ["--trainpref", "train", "--validpref", "valid", "--testpref", "test"]
-    command += ["--destdir", f"../{destination.name}"]
-    result = subprocess.run(command, cwd=tokens, capture_output=True, text=True, errors="replace")
-    if result.returncode:
-        last_line = (result.stderr or result.stdout).strip().rpartition("\n")[2]
-        raise InputError(f"fairseq-preprocess failed (status {result.returncode}): {last_line}")

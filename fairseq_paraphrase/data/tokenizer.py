@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fairseq_paraphrase.corpus.text import tidy
+from fairseq_paraphrase.data.dictionary_pieces import DictionaryPieces
 from fairseq_paraphrase.data.gpt2_pieces import Gpt2Pieces
 from fairseq_paraphrase.data.sentencepiece_pieces import SentencePieces
 from fairseq_paraphrase.errors import InputError, check_format_version
@@ -13,7 +14,9 @@ from fairseq_paraphrase.errors import InputError, check_format_version
 FOLDER = "tokenizer"  # beside fairseq's dictionaries
 CONFIG = "config.json"
 FORMAT_VERSION = 1
-KINDS: dict[str, type[SentencePieces] | type[Gpt2Pieces]] = {
+Pieces = SentencePieces | Gpt2Pieces | DictionaryPieces
+KINDS: dict[str, type[Pieces]] = {
+    DictionaryPieces.kind: DictionaryPieces,
     SentencePieces.kind: SentencePieces,
     Gpt2Pieces.kind: Gpt2Pieces,
 }
@@ -29,7 +32,7 @@ def as_model_input(sentences: Iterable[str], lowercase: bool) -> list[str]:
 class Tokenizer:
     """Has the ``encode`` and ``decode`` that fairseq expects of a BPE."""
 
-    pieces: SentencePieces | Gpt2Pieces
+    pieces: Pieces
     lowercase: bool
 
     def encode(self, text: str) -> str:

@@ -1,11 +1,11 @@
-"""Greedy decoding inside the training loop.
+"""Greedy decoding and plain sampling.
 
 It gives the tokens of fairseq's search at beam 1 without the beam's bookkeeping, which would
 dominate here: the adversarial phases decode the whole training set in every epoch.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -25,7 +25,13 @@ def evaluating(network: nn.Module) -> Iterator[None]:
         network.train(was_training)
 
 
-def greedy_decode(generator: Any, src_tokens: Tensor, src_lengths: Tensor, steps: int) -> Tensor:
+def greedy_decode(
+    generator: Any,
+    src_tokens: Tensor,
+    src_lengths: Tensor,
+    steps: int,
+    choose: Callable[[Tensor], Tensor] | None = None,  # from logits, in place of the best token
+) -> Tensor:
     """Right-padded sentences (B x at most ``steps``). One that was cut short has no end mark."""
     encoder, decoder = generator.encoder, generator.decoder
     pad, eos = decoder.dictionary.pad(), decoder.dictionary.eos()
@@ -41,7 +47,7 @@ def greedy_decode(generator: Any, src_tokens: Tensor, src_lengths: Tensor, steps
             prefix = tokens[open_rows, :step]
             scores = decoder(prefix, encoder_out=encoder_out, incremental_state=state)[0][:, -1]
             scores[:, [pad, eos] if step == 1 else [pad]] = -math.inf
-            best = scores.max(dim=-1).indices
+            best = choose(scores) if choose else scores.max(dim=-1).indices
             tokens[open_rows, step] = best
 
             (going_on,) = best.ne(eos).nonzero(as_tuple=True)

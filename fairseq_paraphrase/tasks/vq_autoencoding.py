@@ -10,7 +10,7 @@ from fairseq.tasks import FairseqTask, register_task
 from omegaconf import II
 from torch import Tensor
 
-from fairseq_paraphrase import compat, settings
+from fairseq_paraphrase import compat
 from fairseq_paraphrase.data.noise import DenoisingPairs, Noise, WordFinder
 from fairseq_paraphrase.errors import InputError, exit_on_input_error
 from fairseq_paraphrase.models.residual_vqvae import NAME, ResidualVqvae
@@ -19,8 +19,6 @@ from fairseq_paraphrase.tasks.paraphrase import ParaphraseConfig, ParaphraseTask
 
 @dataclass
 class VqAutoencodingConfig(ParaphraseConfig):
-    word_drop: float = settings.fraction(0.0, "probability of dropping each word of a source")
-    word_shuffle: int = settings.count(0, "how many places a source word may move", least=0)
     seed: int = II("common.seed")
 
 
@@ -33,6 +31,7 @@ class VqAutoencodingTask(ParaphraseTask):
     def __init__(self, cfg: VqAutoencodingConfig, src_dict: Any, tgt_dict: Any) -> None:
         super().__init__(cfg, src_dict, tgt_dict)
         self.assignments: list[tuple[Tensor, Tensor]] = []  # since the last optimizer step
+        self.noise = Noise(WordFinder(src_dict.symbols), 0.0, 0)  # until the model says otherwise
 
     @classmethod
     def load_dictionaries(cls, cfg: VqAutoencodingConfig, folder: Path) -> tuple[Any, Any]:
@@ -55,8 +54,7 @@ class VqAutoencodingTask(ParaphraseTask):
         if source is None:
             raise InputError(f"{folder}: holds no {split} set")
         if training:
-            noise = Noise(WordFinder(dictionary.symbols), cfg.word_drop, cfg.word_shuffle)
-            return DenoisingPairs(source, dictionary, noise, cfg.seed)
+            return DenoisingPairs(source, dictionary, self.noise, cfg.seed)
         target = self.load_side(folder, split, cfg.target_lang) or source
         return LanguagePairDataset(
             source, source.sizes, dictionary, target, target.sizes, dictionary, shuffle=False
@@ -71,6 +69,7 @@ class VqAutoencodingTask(ParaphraseTask):
                 if run := compat.run_config(self.cfg):
                     configure_run(run, "residual_vq_loss")
                 self.start_from_vectors(model)
+        self.noise = Noise(self.noise.words, model.config.word_drop, model.config.word_shuffle)
         self.fit_lengths_to(model)
         return model
 

@@ -1,0 +1,30 @@
+"""Make a self-contained model folder from a training checkpoint."""
+
+import argparse
+from pathlib import Path
+
+from fairseq_paraphrase.data.prepared import describe_prepared
+from fairseq_paraphrase.quiet import quietly
+from fairseq_paraphrase.storage.location import check_model_destination
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("checkpoint", type=Path, metavar="CHECKPOINT", help="a .pt file from fairseq-train")
+    add("--out", type=Path, required=True, metavar="MODEL", help="the folder to write")
+    add("--data", type=Path, metavar="DIR", help="the training data, if it has moved")
+    add("--overwrite", action="store_true", help="replace a model that is there")
+
+
+def run(args: argparse.Namespace) -> None:
+    check_model_destination(args.out, args.overwrite)
+    with quietly():  # and slow to import
+        from fairseq_paraphrase.storage import architectures, card, checkpoint, stored_model
+
+        state = checkpoint.read_state(args.checkpoint)
+        model = checkpoint.read_checkpoint(args.checkpoint, state, args.data)
+        architectures.load_networks(model)  # what cannot be opened is not written
+    data = describe_prepared(args.data or Path(state["cfg"]["task"]["data"]))
+    text = card.model_card(model, card.checkpoint_sections(state, data))
+    stored_model.write_folder(model, text, args.out, args.overwrite)
+    print(f"Wrote {args.out}")

@@ -1,0 +1,67 @@
+"""Paraphrase the arguments, or each line of a file or of standard input."""
+
+import argparse
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import asdict
+from itertools import tee
+from pathlib import Path
+from typing import Any
+
+import regex
+
+from fairseq_paraphrase.cli import paraphrasing
+from fairseq_paraphrase.corpus.jsonl import to_json
+from fairseq_paraphrase.corpus.text import stream_lines
+from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.results import Paraphrases
+
+FILE_NAME = regex.compile(r"\S*(/\S+|\.(txt|csv|tsv|jsonl|src))", regex.IGNORECASE)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("texts", nargs="*", metavar="TEXT", help="what to paraphrase (default: standard input)")
+    add("--input", type=Path, metavar="FILE", help="paraphrase each line of this file")
+    add("--format", choices=["text", "jsonl"], default="text", help="default: text")
+    paraphrasing.add_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.input and args.texts:
+        raise InputError("give either TEXT or --input, not both")
+    for text in args.texts:
+        if len(text) < 250 and FILE_NAME.fullmatch(text) and Path(text).is_file():
+            raise InputError(f"{text} is a file; to paraphrase its lines, use --input {text}")
+    with ExitStack() as stack:
+        if args.texts not in ([], ["-"]):
+            emit(paraphrasing.Session(args), [iter(args.texts)])
+            return
+        from_file = args.input not in (None, Path("-"))
+        file: Any = stack.enter_context(args.input.open("rb")) if from_file else sys.stdin.buffer
+        lines = stream_lines(
+            file, args.input if from_file else Path("standard input"), args.encoding
+        )
+        session = paraphrasing.Session(args)
+        if file.isatty():  # a person is typing, so each line is answered at once
+            print("Type a sentence a line; Ctrl-D ends.", file=sys.stderr)
+        emit(session, (iter([line]) for line in lines) if file.isatty() else [lines])
+
+
+def emit(session: paraphrasing.Session, streams: Iterable[Iterator[str]]) -> None:
+    for stream in streams:
+        inputs, texts = tee(stream)
+        for text, results in zip(inputs, session.run(texts), strict=True):
+            print(*lines_for(text, results, session.args), sep="\n", flush=True)
+    session.report_shortfall()
+
+
+def lines_for(text: str, results: Paraphrases, args: argparse.Namespace) -> Iterator[str]:
+    if args.format == "jsonl":
+        found = list(map(asdict, results))
+        yield to_json({"input": text, "paraphrases": found, "shortfall": results.shortfall})
+        return
+    yield from (result.text for result in results)
+    if args.n > 1:
+        yield ""  # between one input's paraphrases and the next's

@@ -1,0 +1,56 @@
+"""What ``generate`` and ``augment`` have in common."""
+
+import argparse
+import sys
+import warnings
+from collections.abc import Iterator
+
+from fairseq_paraphrase.cli import shared
+from fairseq_paraphrase.paraphraser import MOST_PARAPHRASES, Paraphraser
+from fairseq_paraphrase.results import Paraphrases, ShortfallWarning
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    shared.add_model(parser)
+    add, count = parser.add_argument, shared.number(int, 1, MOST_PARAPHRASES)
+    add("-n", type=count, default=1, help="paraphrases of each input (default: 1)")
+    add("--keep", action="append", default=[], metavar="TERM", help="leave it as it is; repeatable")
+    variety = shared.number(float, 0, 1)
+    add("--variety", type=variety, default=0.0, help="randomness of the search, 0 (default) to 1")
+    add("--language", default="en", metavar="CODE", help="to split sentences by (default: en)")
+    shared.add_seed(parser, "of the search's random choices")
+    shared.add_encoding(parser)
+
+
+class Session:
+    """Paraphrases as the flags ask, and keeps count of what fell short."""
+
+    def __init__(self, args: argparse.Namespace) -> None:
+        self.args, self.model = args, Paraphraser.load(args.model, device=args.device)
+        self.inputs = self.paraphrases = self.short = self.unchanged = 0
+        warnings.simplefilter("ignore", ShortfallWarning)  # one report at the end says it
+
+    def run(self, texts: Iterator[str]) -> Iterator[Paraphrases]:
+        args = self.args
+        for results in self.model.paraphrase(
+            texts,
+            args.n,
+            keep=args.keep,
+            seed=args.seed,
+            variety=args.variety,
+            language=args.language,
+        ):
+            if results[0].text.strip():
+                self.inputs += 1
+                self.paraphrases += args.n - results.shortfall
+                self.short += results.shortfall > 0
+                self.unchanged += results[0].unchanged
+            yield results
+
+    def report_shortfall(self) -> None:
+        if self.short:
+            print(
+                f"Shortfall: {self.short:,} of {self.inputs:,} inputs got fewer than "
+                f"{self.args.n} paraphrases; {self.unchanged:,} got none and stay unchanged.",
+                file=sys.stderr,
+            )

@@ -1,0 +1,43 @@
+"""Flags and steps that several commands have."""
+
+import argparse
+import math
+from collections.abc import Callable
+
+SWITCH = {"auto": None, "on": True, "off": False}
+
+
+def number(kind: type, least: float, most: float = math.inf) -> Callable[[str], float]:
+    """An argparse type for a finite number in a range."""
+
+    def parse(text: str) -> float:
+        value = kind(text)
+        if not (least <= value <= most and math.isfinite(value)):
+            rule = f"{least:g} or more" if most == math.inf else f"from {least:g} to {most:g}"
+            raise argparse.ArgumentTypeError(f"must be {rule}: {text}")
+        return value
+
+    parse.__name__ = "whole number" if kind is int else "number"  # for argparse's own message
+    return parse
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", required=True, help="a model folder, checkpoint or hub name")
+    parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
+
+
+def add_encoding(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--encoding", help="of the input (default: Unicode, or else cp1252)")
+
+
+def add_quoting(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--quoting", choices=list(SWITCH), default="auto", help="CSV quoting")
+
+
+def add_seed(parser: argparse.ArgumentParser, purpose: str) -> None:
+    seed = number(int, 0, 2**31 - 1)
+    parser.add_argument("--seed", type=seed, default=1, help=f"{purpose} (default: 1)")
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON in place of a table")

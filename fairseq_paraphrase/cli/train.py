@@ -1,0 +1,127 @@
+"""Train a paraphraser on pairs or on plain text, in a given time. Run it again to resume."""
+
+import argparse
+import json
+import shlex
+import shutil
+import sys
+import time
+from pathlib import Path
+
+from fairseq_paraphrase.cli import prepare, shared
+from fairseq_paraphrase.data.prepared import REPORT, describe_prepared
+from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.quiet import quietly
+from fairseq_paraphrase.storage.location import check_model_destination
+from fairseq_paraphrase.training.plan import Plan, checksums
+from fairseq_paraphrase.training.process import run_fairseq_train
+from fairseq_paraphrase.training.recipe import ENOUGH, Recipe
+
+DEFAULT_MINUTES = 20.0
+HELD_OUT = 500  # examples for validation, and as many for the test, at most
+TRAINING_SHARE = 0.88  # of the time left; the rest is for validation, saving and the test
+START_UP_SECONDS = 15
+NOT_PART_OF_THE_RUN = ("command", "inputs", "out", "overwrite", "minutes")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add, minutes = parser.add_argument, shared.number(float, 0.1)
+    prepare.add_input_arguments(parser)
+    add("--out", type=Path, required=True, metavar="MODEL", help="the model folder to write")
+    add("--minutes", type=minutes, help=f"time for all of it (default: {DEFAULT_MINUTES:g})")
+    add("--overwrite", action="store_true", help="start afresh, and replace a model that is there")
+    add("--fairseq", default="", metavar="FLAGS", help="for fairseq-train: --fairseq='--lr 1e-3'")
+
+
+def run(args: argparse.Namespace) -> None:
+    start, out = time.monotonic(), args.out.resolve()
+    work = Path(f"{args.out if args.out.name == out.name else out}.training")
+    prepare.check_flags(args)
+    try:
+        own_flags = shlex.split(args.fairseq)
+    except ValueError as error:
+        raise InputError(f"--fairseq: {error}") from None
+    plan, data = open_run(args, work), work / "data"
+    common = [str(data / "bin"), "--user-dir", "fairseq_paraphrase", "--save-dir", str(work)]
+
+    if plan.flags is None:
+        recipe = recipe_for(data, plan.unit)
+        flags = [*recipe.model_flags(), "--seed", str(args.seed)]
+        with quietly():
+            from fairseq_paraphrase.training.speed import measure_speed
+
+            speed = measure_speed([*common, *flags, *own_flags])
+        left = 60 * plan.minutes - (time.monotonic() - start) - START_UP_SECONDS
+        plan.flags = [*flags, *recipe.schedule_flags(speed, TRAINING_SHARE * left), *own_flags]
+        plan.save(work)
+
+    if not plan.trained:
+        print(f"\n{shlex.join(['fairseq-train', *common, *plan.flags])}\n", flush=True)
+        try:
+            run_fairseq_train([*common, *plan.flags], work / "train.log")
+        except KeyboardInterrupt:
+            print("Stopped. The same command resumes from the last checkpoint.", file=sys.stderr)
+            raise
+        plan.trained = True
+        plan.save(work)
+    finish(plan, work, args.out)
+
+
+def open_run(args: argparse.Namespace, work: Path) -> Plan:
+    """The run to resume, or a new one with its data prepared."""
+    request = {k: str(v) for k, v in vars(args).items() if v and k not in NOT_PART_OF_THE_RUN}
+    request["input"] = " ".join(checksums(args.inputs))
+    earlier = Plan.load(work) if work.exists() else None
+    # A run that failed before its first checkpoint has nothing to lose.
+    resumable = earlier is not None and any(work.glob("checkpoint*.pt"))
+    if earlier and resumable and not args.overwrite:
+        changed = {name for name, _ in request.items() ^ earlier.request.items()}
+        changed |= set() if args.minutes in (None, earlier.minutes) else {"minutes"}
+        if changed:
+            raise InputError(
+                f"{work}: holds a run that differs in its {' and '.join(sorted(changed))}; "
+                "choose another --out, or start afresh with --overwrite"
+            )
+        check_model_destination(args.out, overwrite=True)
+        print("Training has finished already." if earlier.trained else f"Resuming from {work}")
+        return earlier
+
+    same = earlier is not None and earlier.request == request
+    check_model_destination(args.out, args.overwrite or same)
+    corpus = prepare.read_corpus(args)
+    splits = prepare.split_corpus(args, corpus, HELD_OUT)  # bad input stops before anything goes
+    if earlier:
+        shutil.rmtree(work)
+    plan = Plan(request, args.minutes or DEFAULT_MINUTES, corpus.unit)
+    plan.save(work)
+    prepare.write(args, corpus, splits, work / "data")
+    return plan
+
+
+def recipe_for(data: Path, unit: str) -> Recipe:
+    import torch  # slow to import
+
+    examples = json.loads((data / REPORT).read_text(encoding="utf-8"))["sizes"]["train"]
+    if examples < ENOUGH[unit]:
+        print(
+            f"warning: {examples:,} {unit} are too few to learn a language from. The model will "
+            f"reword only text very like them; aim for {ENOUGH[unit]:,} or more.",
+            file=sys.stderr,
+        )
+    return Recipe(unit, examples, gpu=torch.cuda.is_available())
+
+
+def finish(plan: Plan, work: Path, out: Path) -> None:
+    with quietly():
+        from fairseq_paraphrase.storage import card, stored_model
+        from fairseq_paraphrase.training.finish import best_model, test_report
+
+        model = best_model(work)
+        report = test_report(model, work / "data" / "text", paired=plan.unit == "pairs")
+    command = ["fairseq-train", "DATA", "--user-dir", "fairseq_paraphrase", *(plan.flags or ())]
+    sections = {"Data": describe_prepared(work / "data"), "Training": shlex.join(command), **report}
+    stored_model.write_folder(model, card.model_card(model, sections), out, overwrite=True)
+    for text in report.values():
+        print(f"\n{text}")
+    print(f"\nWrote {out}. It does not need {work}, which holds the checkpoints.")
+    print(f"Try: fairseq-paraphrase generate --model {shlex.quote(str(out))} 'Your sentence.'")

@@ -1,0 +1,125 @@
+"""A user's data set with one column of text, read so that it can be written back as typed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from fairseq_paraphrase.corpus import jsonl
+from fairseq_paraphrase.corpus.pairs import HEADER_SEARCH_ROWS, PairCorpus, used_width
+from fairseq_paraphrase.corpus.sentences import detokenize, is_plain_text, looks_tokenized
+from fairseq_paraphrase.corpus.table import Row, read_table
+from fairseq_paraphrase.corpus.text import read_lines, tidy
+from fairseq_paraphrase.errors import InputError
+
+TEXT_HEADERS = ("text", "sentence", "utterance", "question", "query")
+
+
+@dataclass
+class Dataset:
+    names: list[str]
+    rows: list[dict[int, Any]]  # values by column; in JSON Lines a row may lack some
+    lines: list[int]  # where each row starts
+    column: int  # of the text
+    plain: bool = False  # from lines of text
+    has_header: bool = True
+    quoted: bool = True
+    notes: list[str] = field(default_factory=list)
+
+    def text_of(self, row: dict[int, Any]) -> str:
+        value = row.get(self.column)
+        return value if type(value) is str else ""
+
+
+def read_dataset(
+    path: Path, column: str | None, encoding: str | None = None, quoted: bool | None = None
+) -> Dataset:
+    if path.suffix.lower() in jsonl.SUFFIXES:
+        return read_json_dataset(path, column, encoding)
+    if is_plain_text(path, encoding):
+        lines = read_lines(path, encoding)
+        if not is_headed(lines, column):
+            numbers = list(range(1, len(lines) + 1))
+            return Dataset(["text"], [{0: line} for line in lines], numbers, 0, plain=True)
+
+    table = read_table(path, encoding, quoted)
+    if not (filled := [row for row in table.rows if not row.blank]):
+        raise InputError(f"{path}: the file holds no text")
+    header, index = find_text_column(path, filled, column)
+    body = [row for row in filled if header is None or row.line > header.line]
+    if header is None:
+        names = [f"column{number}" for number in range(1, max(map(used_width, body)) + 1)]
+    else:  # an unnamed column counts if the header has a cell for it and some row a value
+        widest = min(len(header.cells), max(map(used_width, body), default=0))
+        names = header.cells[: max(used_width(header), widest)]
+    dataset = Dataset(names, [], [], index, has_header=header is not None, quoted=table.quoted)
+    for row in body:
+        if used_width(row) > len(names):
+            cause = f"expected {len(names)} columns, found {used_width(row)} ({table.describe()})"
+            raise InputError.at(path, row.line, cause)
+        if header is None or row.cells != header.cells:
+            cells = row.cells + [""] * len(names)  # some programs leave out empty cells at the end
+            dataset.rows.append(dict(enumerate(cells[: len(names)])))
+            dataset.lines.append(row.line)
+    if not dataset.rows:
+        raise InputError(f"{path}: the file holds no rows below its header")
+    if left_out := len(filled) - len(dataset.rows) - dataset.has_header:
+        dataset.notes.append(f"left out {left_out} title or repeated header rows")
+    return dataset
+
+
+def is_headed(lines: Sequence[str], column: str | None) -> bool:
+    """Whether a file that looks like plain text is a table, with ``column`` in an early line."""
+    cells = [line.replace(";", ",").split(",") for line in lines[:HEADER_SEARCH_ROWS]]
+    return column is not None and any(len(row) > 1 and matching(row, column) for row in cells)
+
+
+def matching(names: Sequence[str], wanted: str) -> list[int]:
+    """The columns of that name; case and spacing count only where they tell two apart."""
+    exact = [index for index, name in enumerate(names) if name == wanted]
+    return exact or [i for i, n in enumerate(names) if tidy(n).lower() == tidy(wanted).lower()]
+
+
+def find_text_column(path: Path, rows: Sequence[Row], column: str | None) -> tuple[Row | None, int]:
+    """The header, and the column in it. A number says that there is no header."""
+    top = rows[:HEADER_SEARCH_ROWS]
+    wide = [row for row in top if used_width(row) > 1]  # a title fills one cell
+    numbered = column is not None and column.isdecimal()
+    for name in [] if numbered else [column] if column else TEXT_HEADERS:
+        for row in [*wide, *top]:
+            if len(found := matching(row.cells, name)) > 1:
+                raise InputError.at(path, row.line, f"{len(found)} columns are named {name!r}")
+            if found:
+                return row, found[0]
+    if column and numbered and 1 <= int(column) <= max(map(used_width, top)):
+        return None, int(column) - 1
+    first = (wide or top)[0]
+    cause = f"no column {column!r}" if column else "cannot tell which column holds the text"
+    advice = "give --column a name, or a number if there is no header"
+    raise InputError.at(path, first.line, f"{cause} among {first.cells!r:.200}; {advice}")
+
+
+def read_json_dataset(path: Path, column: str | None, encoding: str | None) -> Dataset:
+    objects = jsonl.read_objects(path, encoding)
+    names = list(dict.fromkeys(key for _, members in objects for key in members))
+    candidates = (matching(names, name) for name in ([column] if column else TEXT_HEADERS))
+    if len(found := next(filter(None, candidates), [])) != 1:
+        cause = f"no single key {column or 'text'!r} among {names!r:.200}; use --column"
+        raise InputError.at(path, objects[0][0], cause)
+    for line, members in objects:
+        if isinstance(members.get(names[found[0]]), list | dict):
+            raise InputError.at(path, line, f"{names[found[0]]!r} is not a string")
+    places = {name: index for index, name in enumerate(names)}
+    rows = [{places[key]: value for key, value in members.items()} for _, members in objects]
+    return Dataset(names, rows, [line for line, _ in objects], found[0])
+
+
+def column_as_sentences(data: Dataset, tokenized: bool | None) -> PairCorpus:
+    corpus = PairCorpus(f"the column {data.names[data.column]}, as plain text", unit="sentences")
+    texts = [jsonl.to_cell(data.text_of(row)) for row in data.rows]
+    if looks_tokenized(texts) if tokenized is None else tokenized:
+        texts = detokenize(texts)
+        corpus.notes.append("detokenised it; --detokenize off keeps the text as it is")
+    for line, text in zip(data.lines, texts, strict=True):
+        corpus.add(line, text, text)
+    return corpus

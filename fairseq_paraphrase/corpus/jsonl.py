@@ -1,0 +1,63 @@
+"""JSON Lines, with every number kept as it was typed."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from fairseq_paraphrase.corpus.text import read_lines
+from fairseq_paraphrase.errors import InputError
+
+SUFFIXES = (".jsonl", ".ndjson", ".json")
+
+
+class Number(str):
+    """The spelling of a JSON number: 1.10 stays 1.10, and a long id keeps all its digits."""
+
+
+def read_objects(path: Path, encoding: str | None = None) -> list[tuple[int, dict[str, Any]]]:
+    """Each object with its line number."""
+
+    def without_repeats(members: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(found := dict(members)) < len(members):
+            raise ValueError("a key occurs twice")
+        return found
+
+    decoder = json.JSONDecoder(
+        parse_int=Number,
+        parse_float=Number,
+        parse_constant=Number,
+        object_pairs_hook=without_repeats,
+    )
+    objects = []
+    for number, line in enumerate(read_lines(path, encoding), 1):
+        if not line.strip():
+            continue
+        try:
+            if not isinstance(value := decoder.decode(line), dict):
+                raise ValueError("another kind of value")
+        except (ValueError, RecursionError) as error:
+            cause = f"expected one JSON object a line ({getattr(error, 'msg', error)})"
+            raise InputError.at(path, number, cause) from None
+        objects.append((number, value))
+    if not objects:
+        raise InputError(f"{path}: the file holds no text")
+    return objects
+
+
+def to_json(value: Any) -> str:
+    if isinstance(value, Number):
+        return value
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{to_json(k)}: {to_json(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(to_json, value)) + "]"
+    # Some programs also end lines at these, and half a surrogate pair has no UTF-8.
+    breaks = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+    text = json.dumps(value, ensure_ascii=False).translate(breaks)
+    return text.encode(errors="backslashreplace").decode()
+
+
+def to_cell(value: Any) -> str:
+    if isinstance(value, str):
+        return value.encode(errors="replace").decode()
+    return "" if value is None else to_json(value)

@@ -1,0 +1,82 @@
+"""Writing a data set as CSV, TSV, JSON Lines or plain text, whole or not at all."""
+
+import csv
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import Any, TextIO
+
+from fairseq_paraphrase.corpus import jsonl
+from fairseq_paraphrase.corpus.dataset import Dataset
+from fairseq_paraphrase.corpus.table import TABLES
+from fairseq_paraphrase.errors import InputError
+
+# A spreadsheet strips leading spaces, and the quote marks of a file that was written unquoted.
+FORMULA = re.compile(r'[\t\r]|[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20]')
+HARMLESS = re.compile(r" *[+\-]?(\d*[.,]?\d+([eE][+\-]?\d+)?%?)? *")  # numbers, or a lone sign
+
+
+def escape_formula(cell: str) -> str:
+    return f"'{cell}" if FORMULA.match(cell) and not HARMLESS.fullmatch(cell) else cell
+
+
+def check_output(out: Path, source: Path) -> None:
+    if out.suffix.lower() not in (*TABLES, ".txt"):
+        raise InputError(f"--out {out}: the name must end in .csv, .tsv, .jsonl or .txt")
+    if out.exists() and source.exists() and out.samefile(source):
+        raise InputError(f"--out {out}: is the input; choose another name")
+    if out.exists() and not out.is_file():
+        raise InputError(f"--out {out}: is not a file")
+
+
+@contextmanager
+def replacing(out: Path) -> Iterator[TextIO]:
+    """A file that takes the name ``out`` only once it is whole and on disk."""
+    out = out.resolve()  # through a link, not over it
+    out.parent.mkdir(parents=True, exist_ok=True)
+    scratch = out.with_name(f".unfinished-{os.getpid()}-{out.name}")
+    try:
+        with scratch.open("w", encoding="utf-8", newline="") as file:
+            if out.exists():
+                scratch.chmod(out.stat().st_mode)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        scratch.replace(out)
+    except OSError as error:
+        raise InputError(f"{out}: {error.strerror}") from None
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_dataset(out: Path, like: Dataset, rows: Iterable[dict[int, Any]], escape: bool) -> None:
+    """A table that goes to a ``.txt`` file is tab-separated, so that it loses no column."""
+    suffix = out.suffix.lower()
+    with replacing(out) as file:
+        if suffix in jsonl.SUFFIXES:
+            if len(set(like.names)) < len(like.names):
+                raise InputError(f"--out {out}: JSON cannot hold two columns of one name")
+            objects = ({like.names[i]: value for i, value in row.items()} for row in rows)
+            file.writelines(f"{jsonl.to_json(members)}\n" for members in objects)
+        elif suffix == ".txt" and like.plain:
+            file.writelines(f"{row[like.column]}\n" for row in rows)
+        else:
+            columns = range(len(like.names))
+            body = ([jsonl.to_cell(row.get(column)) for column in columns] for row in rows)
+            header = [list(map(jsonl.to_cell, like.names))] if like.has_header else []
+            lines = (list(map(escape_formula, c)) if escape else c for c in chain(header, body))
+            if suffix == ".csv" or like.quoted:
+                write_quoted(file, lines, "," if suffix == ".csv" else "\t")
+            else:  # tab-separated as it came, where quote marks are text
+                file.writelines("\t".join(cells) + "\n" for cells in lines)
+
+
+def write_quoted(file: TextIO, lines: Iterable[list[str]], separator: str) -> None:
+    """A spreadsheet set to split at semicolons must not find a formula after one either."""
+    plain = csv.writer(file, delimiter=separator, lineterminator="\n")
+    quoted = csv.writer(file, delimiter=separator, lineterminator="\n", quoting=csv.QUOTE_ALL)
+    for cells in lines:
+        (quoted if re.search(r"\r|[;\t]\s*[=+\-@]", ",".join(cells)) else plain).writerow(cells)

@@ -1,0 +1,35 @@
+"""What ``Paraphraser`` returns."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Paraphrase:
+    text: str
+    score: float | None  # at most 0, and higher is better; None for an unchanged input
+    unchanged: bool = False  # nothing acceptable was found, and this is the input itself
+
+
+class Paraphrases(list[Paraphrase]):
+    """The results for one input, best first. Never empty: failing all else it holds the input."""
+
+    def __init__(self, results: Iterable[Paraphrase] = (), shortfall: int = 0) -> None:
+        super().__init__(results)
+        self.shortfall = shortfall  # how many fewer paraphrases there are than were asked for
+
+
+class ShortfallWarning(UserWarning):
+    """Some input got fewer paraphrases than were asked for."""
+
+
+@dataclass(frozen=True)
+class PairScore:
+    """Natural logarithms. The counts behind the means include the end mark."""
+
+    forward: float  # log P(target | source)
+    backward: float  # log P(source | target)
+    forward_per_token: float
+    backward_per_token: float
+    # The target's tokens and then the end mark, as "", each with the probability of being fake.
+    discriminator: tuple[tuple[str, float], ...] | None

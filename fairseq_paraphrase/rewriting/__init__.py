@@ -1,0 +1,1 @@
+"""From a user's text to faithful paraphrases of it. Only ``rewriter`` needs torch."""

@@ -1,0 +1,84 @@
+"""Taking a text apart into maskable sentences, and putting their candidates back together."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice, product
+from statistics import fmean
+from typing import NamedTuple
+
+from fairseq_paraphrase.corpus.text import wording
+from fairseq_paraphrase.rewriting import segments
+from fairseq_paraphrase.rewriting.lexicon import Lexicon
+from fairseq_paraphrase.rewriting.masking import Masked, mask
+from fairseq_paraphrase.rewriting.spans import Span, fixed_spans, merged
+
+CHARACTERS_PER_TOKEN = 30  # more than any model reads, so longer text is not even looked at
+FEWEST_OPENING_WORDS = 4
+
+
+class Part(NamedTuple):
+    start: int
+    end: int
+    masked: Masked
+
+
+def take_apart(
+    text: str, keep: Sequence[str], lexicon: Lexicon, longest: int, language: str
+) -> Iterator[Part]:
+    fixed = fixed_spans(text, keep)
+    for start, end in segments.sentences(text, fixed, language):
+        inside = fixed[bisect_left(fixed, (start, start)) : bisect_left(fixed, (end, end))]
+        spans = [(left - start, right - start) for left, right in inside]
+        if part := readable_part(text[start:end], spans, lexicon, longest):
+            yield Part(start, start + part.end, part.masked)
+
+
+def readable_part(sentence: str, fixed: list[Span], lexicon: Lexicon, longest: int) -> Part | None:
+    """The sentence or, if it is longer than the model has seen, its opening clauses."""
+
+    def masked_up_to(end: int) -> Masked | None:
+        opening, spans = sentence[:end], [span for span in fixed if span[1] <= end]
+        if end - sum(right - left for left, right in spans) > CHARACTERS_PER_TOKEN * longest:
+            return None
+        spans = merged(opening, spans + lexicon.names_in(opening), across_spaces=True)
+        return mask(opening, spans, lexicon)
+
+    def fits(end: int) -> bool:
+        masked = masked_up_to(end)
+        return masked is not None and len(lexicon.pieces(f" {masked.text}")) <= longest
+
+    end = len(sentence)
+    if not fits(end):
+        end = segments.fitting_start(sentence, fixed, fits)
+        if len(sentence[:end].split()) < FEWEST_OPENING_WORDS:
+            return None
+    masked = masked_up_to(end)
+    return Part(0, end, masked) if masked else None
+
+
+def put_together(
+    text: str, parts: Sequence[Part], candidates: Sequence[Sequence[tuple[str, float]]], n: int
+) -> list[tuple[str, float]]:
+    """Up to ``n`` different texts with their sentences' mean score, best first.
+
+    First every sentence changes from one text to the next; then any other mix will do.
+    """
+    reworded = [(part, found) for part, found in zip(parts, candidates, strict=True) if found]
+    counts = [len(found) for _, found in reworded]
+    in_step = ([rank % count for count in counts] for rank in range(max(counts, default=0)))
+    mixes = islice(product(*(range(count + 1) for count in counts)), 4 * n)  # count: as it was
+    results: dict[str, tuple[str, float]] = {}
+    own = wording(text)
+    for ranks in chain(in_step, mixes):
+        pieces, scores, place = [], [], 0
+        for (part, found), rank in zip(reworded, ranks, strict=True):
+            if rank < len(found):
+                pieces += [text[place : part.start], found[rank][0]]
+                scores.append(found[rank][1])
+                place = part.end
+        whole = "".join([*pieces, text[place:]])
+        if (key := wording(whole)) != own:
+            results.setdefault(key, (whole, round(fmean(scores), 4)))
+        if len(results) == n:
+            break
+    return sorted(results.values(), key=lambda result: -result[1])

@@ -1,0 +1,50 @@
+"""Outputs that are plainly broken. Passing these checks does not show that the meaning is kept."""
+
+from collections import Counter
+from itertools import pairwise
+
+import regex
+
+from fairseq_paraphrase.rewriting.lexicon import Lexicon
+from fairseq_paraphrase.rewriting.spans import WORD
+
+LENGTHS = (0.4, 2.5)  # in characters, relative to the input
+MOST_LOST = 0.5
+INNER_ENDING = regex.compile(r"[.?!]\W*\s\W*\w|[?!]\w")
+PAIRED_MARKS = (("(", ")"), ("[", "]"), ("{", "}"))
+
+
+def content_change(output: str, source: str, lexicon: Lexicon) -> tuple[float, int]:
+    """The share of the source's uncommon words that is lost, and how many more the output has.
+
+    Words are compared by their first five letters, so that most inflections count as the same.
+    """
+    wanted, given = ({w[:5] for w in lexicon.content_words(text)} for text in (source, output))
+    return len(wanted - given) / max(1, len(wanted)), max(0, len(given) - len(wanted))
+
+
+def repeats_itself(output: str, source: str, lexicon: Lexicon) -> bool:
+    """Whether an uncommon word, a pair of words or a stutter recurs more than in the source."""
+
+    def counts(text: str) -> Counter[object]:
+        pairs = list(pairwise(WORD.findall(text.lower())))
+        return Counter([*lexicon.content_words(text), *pairs, *(p for p in pairs if p[0] == p[1])])
+
+    allowed = counts(source)
+    return any(count > max(1, allowed[item]) for item, count in counts(output).items())
+
+
+def unpaired_marks(text: str) -> int:
+    return text.count('"') % 2 + sum(abs(text.count(a) - text.count(b)) for a, b in PAIRED_MARKS)
+
+
+def is_sound(output: str, source: str, lexicon: Lexicon) -> bool:
+    return (
+        LENGTHS[0] * len(source) <= len(output) <= LENGTHS[1] * len(source) + 10
+        and any(map(str.isalpha, output))
+        and "\ufffd" not in output
+        and not repeats_itself(output, source, lexicon)
+        and unpaired_marks(output) <= unpaired_marks(source)
+        and len(INNER_ENDING.findall(output)) <= len(INNER_ENDING.findall(source))
+        and content_change(output, source, lexicon)[0] <= MOST_LOST
+    )

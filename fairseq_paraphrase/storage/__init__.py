@@ -1,0 +1,1 @@
+"""Trained models as data: model folders, and the checkpoints that they are made from."""

@@ -1,0 +1,127 @@
+"""From stored settings to networks. Only the architectures and settings named here get through.
+
+fairseq's own builders take file names from a config, and pass some of its strings to ``eval``.
+"""
+
+import re
+from argparse import Namespace
+from collections.abc import Mapping
+from dataclasses import asdict
+from types import SimpleNamespace
+from typing import Any
+
+import torch
+from fairseq import models
+from fairseq.models import fconv
+from torch import Tensor, nn
+
+import fairseq_paraphrase.plugin  # noqa: F401
+from fairseq_paraphrase import settings
+from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.models import conv_discriminator, conv_generator, residual_vqvae
+from fairseq_paraphrase.models.convs2s import ConvConfig
+from fairseq_paraphrase.models.stamp import dictionary_checksum
+from fairseq_paraphrase.models.vqvae_config import ResidualVqvaeConfig
+from fairseq_paraphrase.storage.literals import parse_literal
+from fairseq_paraphrase.storage.stored_model import StoredModel
+
+OURS: dict[str, Any] = {
+    conv_generator.NAME: conv_generator.ConvGeneratorConfig,
+    conv_discriminator.NAME: ConvConfig,
+    residual_vqvae.NAME: ResidualVqvaeConfig,
+}
+STOCK = ("transformer", "lstm", "fconv")
+STOCK_NUMBERS = re.compile(
+    r"(encoder|decoder|share)_\w+|\w*dropout|no_(scale_\w+|token_\w+|cross_\w+|decoder_\w+)"
+    r"|max_(source|target)_positions|layernorm_embedding|cross_self_attention"
+)
+STOCK_STRINGS = ("activation_fn", "encoder_layers", "decoder_layers", "decoder_attention")
+
+
+def describe(config: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that rebuild the network of a fairseq model config."""
+    arch = config.get("arch") or config.get("_name")
+    family = models.ARCH_MODEL_NAME_REGISTRY.get(arch) or arch
+    if family not in (*OURS, *STOCK):
+        raise InputError(f"the architecture {arch!r} is none of {', '.join([*OURS, *STOCK])}")
+    if family in STOCK:
+        return {"arch": family} | {
+            name: value
+            for name, value in config.items()
+            if (isinstance(value, int | float) and STOCK_NUMBERS.fullmatch(name))
+            or (isinstance(value, str) and name in STOCK_STRINGS)
+        }
+    given = Namespace(**config)
+    if arch != family:
+        models.ARCH_CONFIG_REGISTRY[arch](given)
+    values = asdict(settings.read_config(OURS[family], given))
+    del values["_name"]
+    return {"arch": family} | {
+        name: value if isinstance(value, int | float) else str(value)
+        for name, value in values.items()
+    }
+
+
+def build(config: Mapping[str, Any], dictionary: Any) -> nn.Module:
+    args = Namespace(**describe(config))
+    if args.arch == "fconv":
+        return build_fconv(args, dictionary)
+    network = models.MODEL_REGISTRY[args.arch]
+    if args.arch in OURS:
+        return network(settings.read_config(OURS[args.arch], args), dictionary)
+    args.criterion = None  # the LSTM asks whether it is the adaptive one
+    task = SimpleNamespace(source_dictionary=dictionary, target_dictionary=dictionary)
+    return network.build_model(args, task)
+
+
+def build_fconv(args: Namespace, dictionary: Any) -> nn.Module:
+    fconv.base_architecture(args)
+    encoder = fconv.FConvEncoder(
+        dictionary,
+        embed_dim=args.encoder_embed_dim,
+        convolutions=parse_literal(args.encoder_layers),
+        max_positions=args.max_source_positions,
+    )
+    decoder = fconv.FConvDecoder(
+        dictionary,
+        embed_dim=args.decoder_embed_dim,
+        convolutions=parse_literal(args.decoder_layers),
+        out_embed_dim=args.decoder_out_embed_dim,
+        attention=parse_literal(args.decoder_attention),
+        max_positions=args.max_target_positions,
+        share_embed=args.share_input_output_embed,
+    )
+    return fconv.FConvModel(encoder, decoder)
+
+
+def load_networks(model: StoredModel) -> nn.ModuleDict:
+    try:
+        with torch.random.fork_rng(devices=[]):  # the caller's random numbers stay as they were
+            networks = nn.ModuleDict(
+                {name: build(config, model.dictionary) for name, config in model.networks.items()}
+            )
+        checksum = dictionary_checksum(networks["generator"])
+    except InputError as error:
+        raise InputError(f"{model.origin}: {error}") from None
+    except (TypeError, ValueError, KeyError, AttributeError, AssertionError, RuntimeError) as error:
+        raise InputError(f"{model.origin}: its settings describe no model ({error!r})") from None
+    if model.weights.get("generator.dictionary_checksum", checksum) != checksum:
+        raise InputError(f"{model.origin}: was trained on data with another dictionary")
+    fill(networks, model)
+    return networks.eval().requires_grad_(False)
+
+
+@torch.no_grad()
+def fill(networks: nn.Module, model: StoredModel) -> None:
+    """Copy the weights in. Of tensors that are tied, one name is enough."""
+    tied: dict[int, list[str]] = {}
+    tensors: dict[str, Tensor] = networks.state_dict(keep_vars=True)
+    for name, tensor in tensors.items():
+        tied.setdefault(id(tensor), []).append(name)
+    for names in tied.values():
+        stored = next((model.weights[name] for name in names if name in model.weights), None)
+        if stored is None or stored.shape != tensors[names[0]].shape:
+            raise InputError(
+                f"{model.origin}: the weights do not fit the settings and dictionary ({names[0]})"
+            )
+        tensors[names[0]].copy_(stored)

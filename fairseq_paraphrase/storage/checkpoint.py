@@ -1,0 +1,82 @@
+"""Reading a training checkpoint as data, without fairseq building anything from it."""
+
+import pickle
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from fairseq_paraphrase.data.dictionary_pieces import DictionaryPieces
+from fairseq_paraphrase.data.tokenizer import FOLDER, Tokenizer
+from fairseq_paraphrase.errors import InputError, check_format_version
+from fairseq_paraphrase.models import adversarial_pair, residual_vqvae
+from fairseq_paraphrase.storage.architectures import describe
+from fairseq_paraphrase.storage.stored_model import StoredModel, read_dictionary
+
+LONGEST_INPUT = 64  # where training cut nothing; few corpora of sentences go far past it
+
+
+def read_state(path: Path) -> dict[str, Any]:
+    try:
+        state = torch.load(path, map_location="cpu", weights_only=True)
+        for name, part in state["cfg"].items():
+            state["cfg"][name] = vars(part) if isinstance(part, Namespace) else part
+        state["model"], state["cfg"]["model"]["_name"], state["cfg"]["task"]["data"]
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except (
+        pickle.UnpicklingError,
+        *(OSError, RuntimeError, EOFError, LookupError, TypeError, ValueError, AttributeError),
+    ):
+        raise InputError(f"{path}: not a whole fairseq checkpoint") from None
+    return dict(state)
+
+
+def read_checkpoint(path: Path, state: dict[str, Any], data: Path | None = None) -> StoredModel:
+    """``data`` is where the dictionary and tokeniser are now, if not where they were."""
+    task, weights = state["cfg"]["task"], dict(state["model"])
+    is_pair = any(name.startswith("generator.") for name in weights)
+    supported = (adversarial_pair if is_pair else residual_vqvae).FORMAT_VERSION
+    check_format_version(path, int(weights.get("format_version", 1)), supported)
+    try:
+        networks = {"generator": describe(state["cfg"]["model"])}
+        if is_pair and discriminator_has_learnt(state):
+            networks["discriminator"] = describe(state["task_state"]["discriminator"])
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    if is_pair:
+        weights["generator.dictionary_checksum"] = weights["dictionary_checksum"]
+    else:
+        weights = {f"generator.{name}": tensor for name, tensor in weights.items()}
+    weights = {name: tensor for name, tensor in weights.items() if name.split(".")[0] in networks}
+
+    folder = find_data(path, data or Path(task["data"].split(":")[0]))
+    named = folder / f"dict.{task.get('source_lang')}.txt"
+    dictionary = read_dictionary(named if named.is_file() else min(folder.glob("dict*.txt")))
+    if (folder / FOLDER).is_dir():
+        tokenizer = Tokenizer.load(folder / FOLDER)
+    else:
+        pieces = DictionaryPieces.from_symbols(dictionary.symbols[dictionary.nspecial :])
+        tokenizer = Tokenizer(pieces, lowercase=all(p == p.lower() for p in pieces.spellings()))
+    longest = task.get("truncate_training") or LONGEST_INPUT
+    return StoredModel(path, networks, weights, dictionary, tokenizer, longest)
+
+
+def find_data(checkpoint: Path, data: Path) -> Path:
+    for folder in (data, data / "bin"):
+        if any(folder.glob("dict*.txt")):
+            return folder
+    raise InputError(
+        f"{checkpoint}: its dictionary is not in {data}; "
+        "run fairseq-paraphrase export with --data DIR, the folder that it was trained on"
+    )
+
+
+def discriminator_has_learnt(state: dict[str, Any]) -> bool:
+    position = state["extra_state"]["train_iterator"]
+    # At the end of an epoch fairseq stores the start of the next.
+    epochs_begun = position["epoch"] - (position["iterations_in_epoch"] == 0)
+    task = state["cfg"]["task"]
+    first = task["generator_pretrain_epochs"] + (1 if task["discriminator_pretrain_epochs"] else 2)
+    return bool(epochs_begun >= first)

@@ -1,0 +1,101 @@
+"""The model folder: JSON, text and safetensors, none of which can hold code."""
+
+import json
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fairseq.data import Dictionary
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
+from torch import Tensor
+
+from fairseq_paraphrase import __version__
+from fairseq_paraphrase.data.tokenizer import FOLDER, Tokenizer
+from fairseq_paraphrase.errors import InputError, check_format_version
+from fairseq_paraphrase.storage.location import (
+    CARD,
+    CONFIG,
+    DICTIONARY,
+    FORMAT,
+    WEIGHTS,
+    check_model_destination,
+)
+
+FORMAT_VERSION = 1
+
+
+@dataclass
+class StoredModel:
+    origin: Path  # for messages
+    networks: dict[str, dict[str, Any]]  # "generator" and perhaps "discriminator": their settings
+    weights: dict[str, Tensor]  # each name starts with its network's
+    dictionary: Dictionary
+    tokenizer: Tokenizer
+    longest_input: int  # tokens; training showed the model nothing longer
+
+
+def read_dictionary(path: Path) -> Dictionary:
+    try:
+        return Dictionary.load(str(path))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except Exception:  # fairseq raises a bare Exception for a wrong encoding
+        raise InputError(f"{path}: not a fairseq dictionary") from None
+
+
+def read_folder(folder: Path) -> StoredModel:
+    try:
+        config = json.loads((folder / CONFIG).read_text(encoding="utf-8-sig"))
+        if config["format"] != FORMAT:
+            raise ValueError(f"its format is {config['format']!r}")
+        check_format_version(folder, config["format_version"], FORMAT_VERSION)
+        networks = {name: dict(settings) for name, settings in config["networks"].items()}
+        longest_input = int(config["longest_input"])
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"{folder / CONFIG}: not a paraphraser's config ({error!r})") from None
+    try:
+        weights = load_file(folder / WEIGHTS)
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"{folder / WEIGHTS}: cannot read the weights ({error})") from None
+    dictionary, tokenizer = read_dictionary(folder / DICTIONARY), Tokenizer.load(folder / FOLDER)
+    if any(piece not in dictionary for piece in tokenizer.pieces.vocabulary):
+        raise InputError(f"{folder / DICTIONARY}: belongs to another tokeniser than the folder's")
+    return StoredModel(folder, networks, weights, dictionary, tokenizer, longest_input)
+
+
+def write_folder(model: StoredModel, card: str, out: Path, overwrite: bool) -> None:
+    """Build the model aside and move it into place, so that a failure leaves ``out`` alone."""
+    check_model_destination(out, overwrite)
+    config = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "written_by": __version__,
+        "longest_input": model.longest_input,
+        "networks": model.networks,
+    }
+    out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=out) as scratch:
+        new = Path(scratch)
+        (new / WEIGHTS).write_bytes(save(without_repeats(model.weights)))
+        model.dictionary.save(str(new / DICTIONARY))
+        model.tokenizer.save(new / FOLDER)
+        (new / CARD).write_text(card, encoding="utf-8", errors="backslashreplace")
+        (new / CONFIG).write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")
+        # The config leaves first and arrives last, so a mix of two models never opens.
+        entries = (CONFIG, WEIGHTS, DICTIONARY, FOLDER, CARD)
+        for name in entries:
+            if (out / name).exists():
+                shutil.move(out / name, new / f"old-{name}")
+        for name in reversed(entries):
+            shutil.move(new / name, out / name)
+
+
+def without_repeats(weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Tied tensors under their first name alone."""
+    first: dict[Any, str] = {}
+    for name, tensor in weights.items():
+        first.setdefault((tensor.data_ptr(), tensor.shape), name)
+    return {name: weights[name].contiguous() for name in first.values()}

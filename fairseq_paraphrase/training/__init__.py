@@ -1,0 +1,1 @@
+"""What ``fairseq-paraphrase train`` does around the stock ``fairseq-train``."""
