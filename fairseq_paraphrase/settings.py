@@ -24,6 +24,11 @@ def fraction(default: float, help_text: str) -> Any:
     return field(default=default, metadata={"help": help_text, "rule": rule})
 
 
+def share(default: float, help_text: str) -> Any:
+    rule = (lambda value: 0 <= value <= 1, "from 0 to 1")
+    return field(default=default, metadata={"help": help_text, "rule": rule})
+
+
 def sampled_softmax() -> Any:
     help_text = "train against the batch's tokens, the N commonest and N random ones; 0 is off"
     return count(0, help_text, least=0)

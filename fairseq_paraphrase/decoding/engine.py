@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from fairseq.data.data_utils import collate_tokens
+from fairseq.models.fconv import FConvDecoder
 from torch import Tensor
 
 from fairseq_paraphrase.decoding.greedy import greedy_decode
@@ -17,7 +19,8 @@ from fairseq_paraphrase.storage.stored_model import StoredModel, read_folder
 
 Tokens = tuple[int, ...]  # a sentence, without its end mark
 
-SORTING_WINDOW = 2048  # pairs that are sorted by length together; neighbours often share a source
+LOGIT_ROWS = 256  # at a time, which stay in the cache
+SORTING_WINDOW = 512  # pairs that are sorted by length together; neighbours often share a source
 
 
 class LogProbability(NamedTuple):
@@ -108,12 +111,25 @@ class Engine:
             encoder(*self.source_batch(list(rows))),
             torch.tensor([rows[x] for x, _ in pairs], device=self.device),
         )
-        target = self.pad(targets)
-        logits = self.generator.decoder(self.pad(targets, shift=True), encoder_out=encoded)[0]
-        real = target.ne(self.dictionary.pad())
-        chosen = logits.float().log_softmax(dim=2).gather(2, target[:, :, None]).squeeze(2)
-        totals, counts = chosen.where(real, 0).sum(dim=1).tolist(), real.sum(dim=1).tolist()
-        return list(map(LogProbability, totals, counts))
+        decoder, target, prefix = (
+            self.generator.decoder,
+            self.pad(targets),
+            self.pad(targets, shift=True),
+        )
+        if isinstance(decoder, FConvDecoder) and decoder.fc3 is not None:  # has no separate steps
+            states, to_logits = decoder(prefix, encoded)[0], torch.nn.Identity()
+        else:
+            states, to_logits = decoder.extract_features(prefix, encoded)[0], decoder.output_layer
+        real, block = target.ne(self.dictionary.pad()), LOGIT_ROWS * self.scale
+        losses = [
+            F.cross_entropy(to_logits(part).float(), wanted, reduction="none")
+            for part, wanted in zip(
+                states[real].split(block), target[real].split(block), strict=True
+            )
+        ]
+        counts = real.sum(dim=1).tolist()
+        parts = torch.cat(losses).cpu().split(counts)
+        return [LogProbability(-float(part.sum()), len(part)) for part in parts]
 
     def fake_probabilities(self, pairs: Sequence[tuple[Tokens, Tokens]]) -> list[list[float]]:
         """The discriminator's verdict on each token of y and on its end mark."""
@@ -154,7 +170,7 @@ class Engine:
             return list(map(self.decode, rows))
 
         sentences = list(map(self.encode, texts))
-        return self.in_batches(decode, sentences, [len(tokens) + 1 for tokens in sentences], 5000)
+        return self.in_batches(decode, sentences, [len(tokens) + 1 for tokens in sentences], 4000)
 
 
 def by_length(sizes: Sequence[int], most: int) -> Iterator[list[int]]:

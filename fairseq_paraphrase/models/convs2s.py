@@ -75,6 +75,9 @@ class ConvDecoder(FConvDecoder):
         )
         return self.output(features), attention  # B x T x outputs
 
+    def output_layer(self, features: Tensor) -> Tensor:
+        return self.output(features)
+
     def max_positions(self) -> int:
         return MAX_POSITIONS
 

@@ -40,7 +40,7 @@ class ResidualVqvaeConfig(FairseqDataclass):
     word_drop: float = settings.fraction(0.0, "probability of dropping a source word in training")
     word_shuffle: int = settings.count(0, "places that a source word may move in training", least=0)
     common_words: int = settings.count(0, "the encoder may miss the N commonest words", least=0)
-    common_drop: float = settings.fraction(0.5, "share of them that it misses when generating")
+    common_drop: float = settings.share(1.0, "share of them that it misses when generating")
     never_drop: str = field(
         default="not no never nor without why when where who nicht kein keine pas non",
         metadata={"help": "common words that the meaning hangs on, separated by spaces"},
