@@ -5,7 +5,7 @@
 #
 # DATA holds lm1b/, mrpc/, stsb/, sst2/, trec/ and multiref/, as docs/results.md describes.
 # small is for a CPU, paper has the paper's size and is for a GPU. Run it again to resume.
-# SYSTEMS="residual plain" picks some of residual, plain and denoising.
+# SYSTEMS="residual plain" picks among residual, plain, denoising and checklist (the _small preset).
 set -euo pipefail
 source "$(dirname "$0")/common.sh"
 usage() { sed -n '2,8s/^# \{0,1\}//p' "$0" >&2 && exit 2; }
@@ -36,6 +36,8 @@ declare -A systems=(
   [residual]="--bottleneck residual"
   [plain]="--bottleneck vq"
   [denoising]="--bottleneck continuous --word-drop 0.1 --word-shuffle 3"
+  [checklist]="--latent-positions 0 --checklist on --common-words 60 --word-shuffle 1 \
+    --encoder-layers 1 --decoder-layers 3 --codebook-size 1024 --lr 3e-3"
 )
 translations=(--translations "$data"/multiref/newstest2020.zh-en.ref.*.en)
 

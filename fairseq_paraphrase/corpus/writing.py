@@ -11,7 +11,6 @@ from typing import Any, TextIO
 
 from fairseq_paraphrase.corpus import jsonl
 from fairseq_paraphrase.corpus.dataset import Dataset
-from fairseq_paraphrase.corpus.table import TABLES
 from fairseq_paraphrase.errors import InputError
 
 # A spreadsheet strips leading spaces, and the quote marks of a file that was written unquoted.
@@ -24,7 +23,7 @@ def escape_formula(cell: str) -> str:
 
 
 def check_output(out: Path, source: Path) -> None:
-    if out.suffix.lower() not in (*TABLES, ".txt"):
+    if out.suffix.lower() not in (".csv", ".tsv", ".jsonl", ".ndjson", ".txt"):
         raise InputError(f"--out {out}: the name must end in .csv, .tsv, .jsonl or .txt")
     if out.exists() and source.exists() and out.samefile(source):
         raise InputError(f"--out {out}: is the input; choose another name")
