@@ -92,6 +92,11 @@ def test_names_and_unknown_characters_are_protected(sentence, names):
     assert [sentence[start:end] for start, end in LEXICON.names_in(sentence)] == names
 
 
+def test_with_a_large_vocabulary_an_unknown_first_word_is_a_name(monkeypatch):
+    monkeypatch.setattr(LEXICON, "is_large", True)
+    assert [LEXICON.names_in(text) for text in ("Where is it?", "Bam is it?")] == [[], [(0, 3)]]
+
+
 def test_sentences_end_at_line_breaks_but_not_inside_a_term():
     text = "  Dr. Li left.  Why?\r\n\n- see Who? Me now\n2. go"
     found = segments.sentences(text, fixed_spans(text, ["Who? Me"]), "en")
@@ -152,6 +157,7 @@ def test_broken_outputs_are_told_from_sound_ones():
     source, sound = "how do i polish brass hinges?", "what polishes brass hinges?"
     assert checks.is_sound(sound, source, LEXICON)
     broken = [f"what {sound}", f"({sound}", f"{sound} yes?", "how do i wash my zebra?", "brass"]
+    broken.append("what doesn't polish brass hinges?")
     assert not any(checks.is_sound(output, source, LEXICON) for output in broken)
 
 

@@ -11,6 +11,9 @@ from fairseq_paraphrase.rewriting.spans import WORD
 LENGTHS = (0.4, 2.5)  # in characters, relative to the input
 MOST_LOST = 0.5
 INNER_ENDING = regex.compile(r"[.?!]\W*\s\W*\w|[?!]\w")
+NEGATION = regex.compile(
+    r"n['\u2019]t\b|\b(not|no|never|cannot|without|nicht|kein\w*|nie|ohne|pas|non)\b", regex.I
+)
 PAIRED_MARKS = (("(", ")"), ("[", "]"), ("{", "}"))
 
 
@@ -43,6 +46,7 @@ def is_sound(output: str, source: str, lexicon: Lexicon) -> bool:
         LENGTHS[0] * len(source) <= len(output) <= LENGTHS[1] * len(source) + 10
         and any(map(str.isalpha, output))
         and "\ufffd" not in output
+        and bool(NEGATION.search(output)) == bool(NEGATION.search(source))
         and not repeats_itself(output, source, lexicon)
         and unpaired_marks(output) <= unpaired_marks(source)
         and len(INNER_ENDING.findall(output)) <= len(INNER_ENDING.findall(source))

@@ -63,7 +63,9 @@ class Lexicon:
             if self.is_large and len(self.pieces(f" {text}")) >= RARE_PIECES:
                 return True
             if unit is words[0]:
-                return capitals_tell and len(text) > 1 and text.isupper()
+                split = all(len(self.pieces(f" {form}")) > 1 for form in (text, text.lower()))
+                unusual = self.is_large and split and text.istitle()
+                return capitals_tell and len(text) > 1 and (text.isupper() or unusual)
             return capitals_tell and text[0].isupper()
 
         spans = [unit.span() for unit in units if is_name(unit)]

@@ -20,6 +20,7 @@ from fairseq_paraphrase.rewriting.spans import WORD, numbers_in
 
 # Taken off a candidate's mean log-probability: for losing all content words, and per word added.
 LOSS_WEIGHT, ADDITION_WEIGHT = 1.5, 0.3
+GROWTH, SLACK = 1.5, 8  # an output has at most this many tokens per source token, and these more
 BEAM_TOKENS = 3000  # source tokens times the beam, per batch
 
 
@@ -88,7 +89,7 @@ class Rewriter:
             engine.dictionary, self.classes, required, attempt.bonus, attempt.noise, randoms
         )
         generator = SequenceGenerator(
-            [engine.generator], engine.dictionary, beam, 1.5, 8, search_strategy=steering
+            [engine.generator], engine.dictionary, beam, GROWTH, SLACK, search_strategy=steering
         )
         batch = {"net_input": {"src_tokens": tokens, "src_lengths": lengths}}
         return [
@@ -103,7 +104,8 @@ class Rewriter:
             (job, hypothesis, *result)
             for job, hypotheses in zip(jobs, outputs, strict=True)
             for hypothesis in hypotheses
-            if (result := self.finish(job, self.engine.decode(hypothesis.tokens)))
+            if len(hypothesis.tokens) < GROWTH * len(job.source) + SLACK  # or it was cut off
+            and (result := self.finish(job, self.engine.decode(hypothesis.tokens)))
         ]
         # Bonuses and noise bend the search's scores, so those outputs are scored afresh.
         bent = [(job.source, it.tokens) for job, it, _, _ in accepted if noisy or job.required]
