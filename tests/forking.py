@@ -25,6 +25,7 @@ def in_fork(command, env, cwd, folder):
     sys.stdin = os.fdopen(0, encoding="utf-8")
     os.environ.update(env)
     os.chdir(cwd)
+    multiprocessing.set_start_method("fork", force=True)  # the default, for data loaders
     torch.set_num_threads(1)
     logging.root.handlers.clear()  # each command sets up its own log
     sys.argv = command

@@ -111,7 +111,7 @@ def test_unicode_line_separators_do_not_shift_aligned_files(tmp_path):
         ("p.csv", b"a,b\nc,d\ne,f, and g\n", "line 3: expected 2 columns, found 3"),
         ("p.csv", b'a,b\nc,"never closed\ne,f\n', "line 2: broken quoting"),
         ("p.tsv", b"source\ttarget\tlabel\na\tb\tmaybe\n", "line 2: the label is 'maybe'"),
-        ("p.tsv", b"a\tb\ncaf\xe9\td\n", "line 2: not utf-8 text"),
+        ("p.tsv", b"a\tb\n\xea\xe0\xf4\xe5\td\n", "line 2: not utf-8 text"),
         ("p.tsv", b"a\tb\n\0\0\n", "line 2: holds a NUL byte"),
         ("p.tsv", b"a\tb\tc\n", "line 1: cannot tell which of 3 columns"),
         ("p.tsv", b"One.\nTwo.\n", "line 1: one column only"),

@@ -150,7 +150,9 @@ def test_interactive_answers_every_line_in_readable_text(data, trained):
     question = "Is Oslo expensive?"
     lines = [f"\ufeff{question}", question, "", "龍 <unk> 🙂", "very " * 1500, "Is Lima safe?"]
     model = [data / "bin", *PLUGIN, "--path", trained.folder / "checkpoint_last.pt"]
-    result = run("fairseq-interactive", *model, "--max-len-b", "20", input="\n".join(lines))
+    result = run(
+        "fairseq-interactive", *model, "--max-len-b", "20", input="\n".join(lines), fresh=True
+    )
     outputs = decoded(result.stdout)
     assert sorted(outputs) == list(range(6))
     assert outputs[0] == outputs[1]
