@@ -32,7 +32,8 @@ NUMBER_WORDS = frozenset(
         r"\w+",
         """zero two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
         sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety
-        hundred thousand million billion trillion""",
+        hundred thousand million billion trillion
+        zwei drei vier fünf sechs sieben acht neun zehn elf zwölf zwanzig hundert tausend""",
     )
 )
 
@@ -72,6 +73,6 @@ def merged(text: str, spans: Sequence[Span], across_spaces: bool = False) -> lis
 
 
 def numbers_in(text: str) -> list[str]:
-    """Runs of digits and English number words, sorted, for comparing two texts."""
+    """Runs of digits and English and German number words, sorted, for comparing two texts."""
     words = [word for word in WORD.findall(text.lower()) if word in NUMBER_WORDS]
     return sorted([*regex.findall(r"\p{N}+", text), *words])
