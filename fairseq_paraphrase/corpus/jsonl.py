@@ -8,6 +8,8 @@ from fairseq_paraphrase.corpus.text import read_lines
 from fairseq_paraphrase.errors import InputError
 
 SUFFIXES = (".jsonl", ".ndjson", ".json")
+# Some programs also end lines at these.
+LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 class Number(str):
@@ -44,6 +46,11 @@ def read_objects(path: Path, encoding: str | None = None) -> list[tuple[int, dic
     return objects
 
 
+def keys_of(objects: list[tuple[int, dict[str, Any]]]) -> list[str]:
+    """All keys, in the order in which they first occur."""
+    return list(dict.fromkeys(key for _, members in objects for key in members))
+
+
 def to_json(value: Any) -> str:
     if isinstance(value, Number):
         return value
@@ -51,10 +58,8 @@ def to_json(value: Any) -> str:
         return "{" + ", ".join(f"{to_json(k)}: {to_json(v)}" for k, v in value.items()) + "}"
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(to_json, value)) + "]"
-    # Some programs also end lines at these, and half a surrogate pair has no UTF-8.
-    breaks = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
-    text = json.dumps(value, ensure_ascii=False).translate(breaks)
-    return text.encode(errors="backslashreplace").decode()
+    text = json.dumps(value, ensure_ascii=False).translate(LINE_BREAKS)
+    return text.encode(errors="backslashreplace").decode()  # half a surrogate pair has no UTF-8
 
 
 def to_cell(value: Any) -> str:

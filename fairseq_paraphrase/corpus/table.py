@@ -45,7 +45,7 @@ def read_table(path: Path, encoding: str | None = None, quoted: bool | None = No
     """Read every row as text. With ``quoted=None`` the file's content decides on quoting."""
     if path.suffix.lower() in jsonl.SUFFIXES:
         objects = jsonl.read_objects(path, encoding)
-        names = list(dict.fromkeys(key for _, members in objects for key in members))
+        names = jsonl.keys_of(objects)
         body = [Row(line, [jsonl.to_cell(it.get(name)) for name in names]) for line, it in objects]
         return Table([Row(0, names), *body], "", True)
     lines = read_lines(path, encoding)

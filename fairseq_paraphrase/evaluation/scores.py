@@ -5,7 +5,6 @@ from dataclasses import asdict, astuple, dataclass
 from importlib.metadata import version
 from statistics import fmean
 
-import regex
 import sacrebleu
 from rouge_score.rouge_scorer import RougeScorer
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
@@ -13,6 +12,7 @@ from tabulate import tabulate
 
 from fairseq_paraphrase import __version__
 from fairseq_paraphrase.evaluation.bleu import bleu_from, bleu_statistics, ibleu
+from fairseq_paraphrase.evaluation.words import WORD
 
 HEADERS = ("BLEU-2", "BLEU-4", "vs source", "iBLEU", "ROUGE-1", "ROUGE-2", "copies %")
 
@@ -54,10 +54,8 @@ class Evaluation:
 class RougeWords:
     """rouge-score's own tokens on ASCII text. Its tokeniser discards every other letter."""
 
-    WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
-
     def tokenize(self, text: str) -> list[str]:
-        return list(self.WORD.findall(text.lower()))
+        return list(WORD.findall(text.lower()))
 
 
 def rouge(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> tuple[float, float]:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import chain, islice, product
 from statistics import fmean
 from typing import NamedTuple
@@ -36,6 +37,7 @@ def take_apart(
 def readable_part(sentence: str, fixed: list[Span], lexicon: Lexicon, longest: int) -> Part | None:
     """The sentence or, if it is longer than the model has seen, its opening clauses."""
 
+    @cache
     def masked_up_to(end: int) -> Masked | None:
         opening, spans = sentence[:end], [span for span in fixed if span[1] <= end]
         if end - sum(right - left for left, right in spans) > CHARACTERS_PER_TOKEN * longest:
