@@ -31,6 +31,7 @@ setup(
         f"omegaconf>=2.3,<2.4; {FORK}",
         "torch>=2.6",
         "huggingface-hub>=0.24",
+        "loky>=3.4",
         "numpy>=1.25",
         "regex",
         "rouge-score>=0.1.2",
@@ -44,6 +45,9 @@ setup(
         "tiktoken>=0.7",
         "tqdm",
     ],
-    extras_require={"dev": ["hypothesis", "mypy", "pytest", "pytest-xdist", "ruff"]},
+    extras_require={
+        "benchmark": ["ctranslate2>=4.5", "psutil", "vector-quantize-pytorch>=1.22"],
+        "dev": ["hypothesis", "mypy", "psutil", "pytest", "pytest-xdist", "ruff"],
+    },
     entry_points={"console_scripts": ["fairseq-paraphrase = fairseq_paraphrase.cli:main"]},
 )

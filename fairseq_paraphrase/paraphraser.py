@@ -2,36 +2,56 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, partial
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, overload
 
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.quiet import quietly
 from fairseq_paraphrase.results import PairScore, Paraphrase, Paraphrases, ShortfallWarning
 from fairseq_paraphrase.rewriting.assembly import put_together, take_apart
-from fairseq_paraphrase.storage.location import find_model
+from fairseq_paraphrase.rewriting.request import Request, require_count, require_text
+from fairseq_paraphrase.storage.location import find_model, modified
+from fairseq_paraphrase.workers import Workers
 
 if TYPE_CHECKING:
     from fairseq_paraphrase.decoding.engine import Engine
     from fairseq_paraphrase.rewriting.rewriter import Rewriter
 
-MOST_PARAPHRASES = 100
 DIGITS = 4  # later ones are noise: they depend on the rest of the batch
-WINDOW = 512  # inputs that are read ahead, and batched by length
+WINDOW, LEAST_WINDOW = 2048, 128  # inputs that are batched by length together; fewer as n grows
+MOST_WORKERS = 256
 
 
 class Paraphraser:
     """Make one with ``Paraphraser.load``."""
 
-    def __init__(self, engine: "Engine") -> None:
-        self._engine = engine
+    def __init__(self, engine: "Engine", workers: Workers | None = None) -> None:
+        self._engine, self._workers = engine, workers or Workers()
 
     @classmethod
-    def load(cls, model: str | os.PathLike[str], *, device: str | None = None) -> "Paraphraser":
-        """Open a model folder, a checkpoint or a hub name, by default on a GPU if there is one."""
-        return cls(load_engine(model, device))
+    def load(
+        cls,
+        model: str | os.PathLike[str],
+        *,
+        device: str | None = None,
+        exact: bool = False,
+        workers: int | None = None,
+    ) -> "Paraphraser":
+        """Open a model folder, a checkpoint or a hub name, by default on a GPU if there is one.
+
+        ``exact`` switches the search's approximations off. On a CPU, long inputs are shared among
+        ``workers`` processes, this one included: by default one per core, and at most 8.
+        """
+        if workers is not None:
+            require_count(workers, "workers", 1, MOST_WORKERS)
+        path = find_model(model).absolute()
+        engine = load_engine(path, device, exact)
+        if engine.device.type != "cpu":
+            return cls(engine)
+        return cls(engine, Workers(workers, partial(helper_work, path, exact, modified(path))))
 
     @cached_property
     def _rewriter(self) -> "Rewriter":
@@ -49,6 +69,7 @@ class Paraphraser:
         seed: int = ...,
         variety: float = ...,
         language: str = ...,
+        beam: int | None = ...,
     ) -> Paraphrases: ...
 
     @overload
@@ -61,6 +82,7 @@ class Paraphraser:
         seed: int = ...,
         variety: float = ...,
         language: str = ...,
+        beam: int | None = ...,
     ) -> Iterator[Paraphrases]: ...
 
     @overload
@@ -73,6 +95,7 @@ class Paraphraser:
         seed: int = ...,
         variety: float = ...,
         language: str = ...,
+        beam: int | None = ...,
     ) -> list[Paraphrases]: ...
 
     def paraphrase(
@@ -84,25 +107,24 @@ class Paraphraser:
         seed: int = 1,
         variety: float = 0.0,
         language: str = "en",
+        beam: int | None = None,
     ) -> Paraphrases | list[Paraphrases] | Iterator[Paraphrases]:
         """``n`` different paraphrases, none of them the input, or a ``ShortfallWarning``.
 
         A string gives its results, a list gives a list of them, and an iterator gives them lazily.
         Terms in ``keep`` come through exactly, as numbers and names do anyway. ``variety``, from 0
         to 1, makes the search random. ``language`` picks the rules for splitting sentences.
+        ``beam`` fixes the width of the search, which otherwise grows until there are enough
+        paraphrases; 1 is greedy and the fastest.
         """
-        if not isinstance(n, int) or not 1 <= n <= MOST_PARAPHRASES:
-            raise InputError(f"n must be a whole number from 1 to {MOST_PARAPHRASES}: {n!r}")
-        if not 0 <= variety <= 1:
-            raise InputError(f"variety must be from 0 to 1: {variety!r}")
-        terms = [require_text(t, "keep") for t in ([keep] if isinstance(keep, str) else keep)]
-        terms = [term.strip() for term in terms if term.strip()]
+        request = Request.checked(n, keep, seed, variety, language, beam)
 
         def results(texts: Iterator[str]) -> Iterator[Paraphrases]:
-            while window := [require_text(one, "text") for one in islice(texts, WINDOW)]:
-                found = self._paraphrase_all(window, n, terms, seed, variety, language)
+            size = max(LEAST_WINDOW, WINDOW // n)
+            windows = iter(lambda: [require_text(t, "text") for t in islice(texts, size)], [])
+            for found in self._workers.map(self._paraphrase_all, windows, request):
                 if short := sum(bool(r.shortfall and r[0].text.strip()) for r in found):
-                    message = f"{short} of {len(window)} inputs got fewer than {n} paraphrases"
+                    message = f"{short} of {len(found)} inputs got fewer than {n} paraphrases"
                     warnings.warn(message, ShortfallWarning, stacklevel=3)
                 yield from found
 
@@ -110,9 +132,8 @@ class Paraphraser:
             return next(results(iter([text])))
         return results(text) if isinstance(text, Iterator) else list(results(iter(text)))
 
-    def _paraphrase_all(
-        self, texts: list[str], n: int, keep: list[str], seed: int, variety: float, language: str
-    ) -> list[Paraphrases]:
+    def _paraphrase_all(self, texts: list[str], request: Request) -> list[Paraphrases]:
+        n, keep, language = request.n, request.keep, request.language
         lexicon, longest = self._rewriter.lexicon, self._engine.longest_input
         parts = [list(take_apart(text, keep, lexicon, longest, language)) for text in texts]
         sentences = [
@@ -120,7 +141,7 @@ class Paraphraser:
             for text, own in zip(texts, parts, strict=True)
             for part in own
         ]
-        candidates = iter(self._rewriter.rewrite(sentences, n, seed, variety))
+        candidates = iter(self._rewriter.rewrite(sentences, request))
         results = []
         for text, own in zip(texts, parts, strict=True):
             found = put_together(text, own, list(islice(candidates, len(own))), n)
@@ -164,15 +185,18 @@ class Paraphraser:
         ]
 
 
-def load_engine(model: str | os.PathLike[str], device: str | None) -> "Engine":
+def load_engine(model: str | os.PathLike[str], device: str | None, exact: bool = False) -> "Engine":
     path = find_model(model)
     with quietly():
         from fairseq_paraphrase.decoding.engine import Engine
 
-        return Engine.load(path, device)
+        return Engine.load(path, device, exact)
 
 
-def require_text(value: object, argument: str) -> str:
-    if not isinstance(value, str):
-        raise InputError(f"{argument} must hold strings, not {type(value).__name__}: {value!r:.80}")
-    return value
+def helper_work(
+    path: Path, exact: bool, stamp: int
+) -> Callable[[list[str], Request], list[Paraphrases]]:
+    engine = load_engine(path, "cpu", exact)
+    if modified(path) != stamp:
+        raise InputError(f"{path}: has changed since it was loaded")
+    return Paraphraser(engine)._paraphrase_all

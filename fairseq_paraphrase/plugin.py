@@ -1,4 +1,4 @@
-"""Importing this module registers every task, model and criterion with fairseq."""
+"""Importing this module registers every task, model, criterion and optimizer with fairseq."""
 
 from importlib import import_module
 
@@ -9,6 +9,7 @@ for _module in (
     "models.conv_generator",
     "models.conv_discriminator",
     "models.residual_vqvae",
+    "optimizer",
     "criterions.penalized_nll",
     "criterions.residual_vq_loss",
     "tasks.adversarial_paraphrase",

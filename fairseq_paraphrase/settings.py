@@ -9,8 +9,6 @@ from fairseq.dataclass import FairseqDataclass
 
 from fairseq_paraphrase.errors import InputError
 
-MAX_POSITIONS = 1024
-
 Config = TypeVar("Config", bound=FairseqDataclass)
 
 

@@ -4,8 +4,6 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 export PATH=${VENV:-${VIRTUAL_ENV:-$root/.venv}}/bin:$PATH
 # fairseq and hydra print dozens of deprecation warnings that a user can do nothing about.
 export PYTHONWARNINGS=${PYTHONWARNINGS:-ignore}
-# Otherwise glibc hands every large tensor back to the kernel, which slows training on a CPU.
-export MALLOC_MMAP_THRESHOLD_=4294967296 MALLOC_TRIM_THRESHOLD_=4294967296
 
 # A script may set these two again, for the other method.
 plugin=(--user-dir fairseq_paraphrase --task adversarial_paraphrase)
@@ -15,7 +13,7 @@ objective=(--criterion penalized_nll --best-checkpoint-metric ibleu)
 train() {
   local log=$1
   shift
-  fairseq-train "$@" "${plugin[@]}" "${objective[@]}" --optimizer adam \
+  fairseq-train "$@" "${plugin[@]}" "${objective[@]}" --optimizer fused_adam \
     --log-format simple 2>&1 | tee -a "$log" |
     { grep --line-buffered -E '\| (valid|train_inner|WARNING) \||rror' || true; } ||
     { echo "training failed; see $log" >&2 && return 1; }

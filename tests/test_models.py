@@ -11,6 +11,7 @@ from omegaconf import OmegaConf
 import fairseq_paraphrase.plugin  # noqa: F401
 from fairseq_paraphrase.criterions.penalized_nll import PenalizedNll
 from fairseq_paraphrase.decoding.greedy import greedy_decode
+from fairseq_paraphrase.decoding.shortlist import Shortlist
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.models.adversarial_pair import AdversarialPair
 from fairseq_paraphrase.schedule import Phase
@@ -113,7 +114,9 @@ def test_greedy_decoding_gives_the_tokens_of_fairseqs_search(pair, task):
     net_input = {"src_tokens": source, "src_lengths": torch.full((40,), 6)}
     search = SequenceGenerator([pair], task.target_dictionary, beam_size=1, max_len_b=12)
     expected = [best["tokens"][:12].tolist() for (best,) in search({"net_input": net_input})]
-    rows = greedy_decode(pair.generator, *net_input.values(), steps=12)
+    with torch.no_grad():
+        network = pair.generator.as_network()
+        rows = greedy_decode(network, source, Shortlist(network.output, source, 24, None), 12)
     assert [row[row.ne(PAD)].tolist() for row in rows] == expected
     assert len(set(map(len, expected))) > 2
 

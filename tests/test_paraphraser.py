@@ -67,7 +67,7 @@ def test_the_seed_alone_decides_whatever_else_is_in_the_batch(model):
     paraphraser = Paraphraser.load(model)
 
     def last(inputs, seed):
-        return texts(paraphraser.paraphrase(inputs, n=3, seed=seed, variety=1)[-1])
+        return texts(paraphraser.paraphrase(inputs, n=8, seed=seed, variety=1)[-1])
 
     assert last(QUESTIONS, 1) == last(QUESTIONS[1:], 1)
     assert any(last(QUESTIONS, 1) != last(QUESTIONS, seed) for seed in (2, 3, 4))
@@ -76,9 +76,9 @@ def test_the_seed_alone_decides_whatever_else_is_in_the_batch(model):
 
 def test_an_endless_iterator_is_read_a_window_at_a_time(text_run):
     read = count()
-    results = Paraphraser.load(text_run.folder).paraphrase("" for _ in read)
+    results = Paraphraser.load(text_run.folder, workers=1).paraphrase("" for _ in read)
     assert len(list(islice(results, 600))) == 600
-    assert next(read) == 1024
+    assert next(read) == 2048
 
 
 @pytest.mark.parametrize(
@@ -86,6 +86,7 @@ def test_an_endless_iterator_is_read_a_window_at_a_time(text_run):
     [
         ({"text": "a", "n": 0}, "n must be a whole number from 1 to 100"),
         ({"text": ["a", float("nan")]}, "text must hold strings, not float"),
+        ({"text": "a", "n": 3, "beam": 2}, "a beam of 2 cannot give 3"),
         ({"text": None}, "not NoneType"),
         ({"text": "a", "variety": 2}, "variety must be from 0 to 1"),
     ],
@@ -102,6 +103,7 @@ from fairseq_paraphrase import Paraphraser
 assert "torch" not in sys.modules
 filters = list(warnings.filters)
 Paraphraser.load({str(pairs_run.folder)!r}).paraphrase({QUESTIONS[0]!r})
+assert "fairseq" not in sys.modules
 assert (logging.root.level, logging.root.handlers) == (logging.WARNING, [])
 assert logging.root.manager.disable == 0 and warnings.filters == filters
 """
@@ -152,6 +154,6 @@ def test_score_gives_both_directions_for_every_row(pairs_run, tmp_path, command,
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 def test_a_gpu_gives_what_the_cpu_gives(model):
-    on_cpu, on_gpu = (Paraphraser.load(model, device=device) for device in ("cpu", None))
+    on_cpu, on_gpu = (Paraphraser.load(model, device=it, exact=True) for it in ("cpu", None))
     text = "Where can I sell my 2 old scooters?"
     assert texts(on_gpu.paraphrase(text)) == texts(on_cpu.paraphrase(text))

@@ -26,7 +26,7 @@ def test_the_search_in_blocks_finds_the_nearest_code(vectors, codes, cells):
     torch.manual_seed(vectors)
     vectors, codebook = torch.randn(vectors, 3), torch.randn(codes, 3)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(quantizer, "SEARCH_CELLS", cells)
+        patch.setattr(quantizer, "CPU_BLOCK", (1 + cells % 9, 1 + cells // 4))
         assert nearest_codes(vectors, codebook).equal(torch.cdist(vectors, codebook).argmin(1))
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 
 import pytest
+import torch
 from helpers import SAMPLE
 from hypothesis import given
 from hypothesis import strategies as st
@@ -172,6 +173,8 @@ def test_broken_outputs_are_told_from_sound_ones():
 
 
 def test_progress_follows_phrases_in_order_and_restarts_after_a_false_start():
-    state = Progress(((5, 6), (7,)))
-    seen = [(len((state := state.after(token)).owed), state.begun) for token in (7, 5, 5, 6, 7)]
-    assert seen == [(2, 0), (2, 1), (2, 1), (1, 0), (0, 0)]
+    state, seen = Progress.start([((5, 6), (7,))], torch.device("cpu")), []
+    for token in (7, 5, 5, 6, 7):
+        state = state.after(torch.tensor([[0]]), torch.tensor([[token]]))
+        seen.append((state.due.item(), state.begun.item(), state.completed.item()))
+    assert seen == [(5, 0, False), (6, 1, False), (6, 1, False), (7, 0, True), (1, 0, True)]

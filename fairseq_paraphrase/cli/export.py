@@ -19,11 +19,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     check_model_destination(args.out, args.overwrite)
     with quietly():  # and slow to import
-        from fairseq_paraphrase.storage import architectures, card, checkpoint, stored_model
+        from fairseq_paraphrase.decoding.engine import Engine
+        from fairseq_paraphrase.storage import card, checkpoint, stored_model
 
         state = checkpoint.read_state(args.checkpoint)
         model = checkpoint.read_checkpoint(args.checkpoint, state, args.data)
-        architectures.load_networks(model)  # what cannot be opened is not written
+        Engine(model, "cpu")  # what cannot be opened is not written
     data = describe_prepared(args.data or Path(state["cfg"]["task"]["data"]))
     text = card.model_card(model, card.checkpoint_sections(state, data))
     stored_model.write_folder(model, text, args.out, args.overwrite)

@@ -5,9 +5,11 @@ import sys
 import warnings
 from collections.abc import Iterator
 
+from fairseq_paraphrase.allocator import keep_freed_memory
 from fairseq_paraphrase.cli import shared
-from fairseq_paraphrase.paraphraser import MOST_PARAPHRASES, Paraphraser
+from fairseq_paraphrase.paraphraser import MOST_WORKERS, Paraphraser
 from fairseq_paraphrase.results import Paraphrases, ShortfallWarning
+from fairseq_paraphrase.rewriting.request import MOST_PARAPHRASES, WIDEST_BEAM, check_beam
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,6 +20,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     variety = shared.number(float, 0, 1)
     add("--variety", type=variety, default=0.0, help="randomness of the search, 0 (default) to 1")
     add("--language", default="en", metavar="CODE", help="to split sentences by (default: en)")
+    beam, workers = shared.number(int, 1, WIDEST_BEAM), shared.number(int, 1, MOST_WORKERS)
+    add("--beam", type=beam, help="search once, this wide; 1 is fastest (default: as needed)")
+    add("--exact", action="store_true", help="switch the search's approximations off")
+    add("--workers", type=workers, help="processes on a CPU (default: one per core, up to 8)")
     shared.add_seed(parser, "of the search's random choices")
     shared.add_encoding(parser)
 
@@ -26,7 +32,12 @@ class Session:
     """Paraphrases as the flags ask, and keeps count of what fell short."""
 
     def __init__(self, args: argparse.Namespace) -> None:
-        self.args, self.model = args, Paraphraser.load(args.model, device=args.device)
+        check_beam(args.beam, args.n)
+        keep_freed_memory()
+        self.args = args
+        self.model = Paraphraser.load(
+            args.model, device=args.device, exact=args.exact, workers=args.workers
+        )
         self.inputs = self.paraphrases = self.short = self.unchanged = 0
         warnings.simplefilter("ignore", ShortfallWarning)  # one report at the end says it
 
@@ -39,6 +50,7 @@ class Session:
             seed=args.seed,
             variety=args.variety,
             language=args.language,
+            beam=args.beam,
         ):
             if results[0].text.strip():
                 self.inputs += 1

@@ -66,6 +66,9 @@ class Gpt2Pieces:
         pieces = []
         for index in self._bpe.encode_ordinary(text):
             rest = self._pieces[index]
+            if rest in self._kept:
+                pieces.append(rest)
+                continue
             while rest:
                 end = next(end for end in range(len(rest), 0, -1) if rest[:end] in self._kept)
                 pieces.append(rest[:end])

@@ -12,20 +12,7 @@ import torch
 from fairseq.data import LanguagePairDataset
 from torch import Tensor
 
-START_MARKS = ("\u2581", "\u0120")  # the space in sentencepiece and in GPT-2
-CONTINUATION_MARK = "@@"  # subword-nmt and fastBPE
-
-
-class WordFinder:
-    def __init__(self, symbols: list[str]) -> None:
-        marked = np.array([symbol.startswith(START_MARKS) for symbol in symbols])
-        self.may_start = marked if marked.any() else ~marked
-        self.continued = np.array([symbol.endswith(CONTINUATION_MARK) for symbol in symbols])
-
-    def split(self, tokens: np.ndarray) -> list[np.ndarray]:
-        starts = 1 + np.flatnonzero(self.may_start[tokens[1:]] & ~self.continued[tokens[:-1]])
-        # In a script without spaces the pieces have to stand in for words.
-        return np.split(tokens, starts if len(starts) else np.arange(1, len(tokens)))
+from fairseq_paraphrase.data.words import WordFinder
 
 
 @dataclass(frozen=True)

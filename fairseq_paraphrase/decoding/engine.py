@@ -1,23 +1,25 @@
 """A trained model as functions of text: probabilities, encoder features and samples."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 import torch.nn.functional as F
-from fairseq.data.data_utils import collate_tokens
-from fairseq.models.fconv import FConvDecoder
 from torch import Tensor
 
+from fairseq_paraphrase.data.vocabulary import EOS, PAD, Tokens
+from fairseq_paraphrase.decoding.batches import by_length, padded
+from fairseq_paraphrase.decoding.beam import Hypothesis, beam_search
 from fairseq_paraphrase.decoding.greedy import greedy_decode
+from fairseq_paraphrase.decoding.shortlist import COMMON_TOKENS, Shortlist
+from fairseq_paraphrase.decoding.steering import Steering
 from fairseq_paraphrase.errors import InputError
-from fairseq_paraphrase.storage.architectures import load_networks
-from fairseq_paraphrase.storage.checkpoint import read_checkpoint, read_state
+from fairseq_paraphrase.runtime.loading import load_network
+from fairseq_paraphrase.runtime.network import Network
 from fairseq_paraphrase.storage.stored_model import StoredModel, read_folder
-
-Tokens = tuple[int, ...]  # a sentence, without its end mark
 
 LOGIT_ROWS = 256  # at a time, which stay in the cache
 SORTING_WINDOW = 512  # pairs that are sorted by length together; neighbours often share a source
@@ -33,25 +35,37 @@ class LogProbability(NamedTuple):
 
 
 class Engine:
-    def __init__(self, model: StoredModel, device: str | None = None) -> None:
-        networks: Any = load_networks(model)
+    """Only ``search`` approximates, and not if ``exact``."""
+
+    def __init__(self, model: StoredModel, device: str | None = None, exact: bool = False) -> None:
         try:
             self.device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
-            networks.to(self.device)
-        except (RuntimeError, AssertionError) as error:
+            torch.zeros(1, device=self.device)
+        except (RuntimeError, AssertionError, ImportError) as error:
             raise InputError(f"device {device}: {str(error).splitlines()[0]}") from None
-        self.generator: Any = networks["generator"]
-        self.discriminator: Any = getattr(networks, "discriminator", None)
-        self.generator.make_generation_fast_(need_attn=False)
+        self.model, self.exact = model, exact
+        self.generator = load_network(model, "generator", self.device)
+        self.discriminator: Any = None
+        if "discriminator" in model.networks:
+            self.discriminator = load_network(model, "discriminator", self.device)
         self.dictionary, self.tokenizer = model.dictionary, model.tokenizer
-        self.most_tokens: int = min(self.generator.max_positions()) - 2
+        self.most_tokens = self.generator.most_positions - 2
         self.longest_input = min(model.longest_input, self.most_tokens)
         self.scale = 1 if self.device.type == "cpu" else 8  # of batches
 
     @classmethod
-    def load(cls, path: Path, device: str | None = None) -> "Engine":
-        model = read_folder(path) if path.is_dir() else read_checkpoint(path, read_state(path))
-        return cls(model, device)
+    def load(cls, path: Path, device: str | None = None, exact: bool = False) -> "Engine":
+        if path.is_dir():
+            return cls(read_folder(path), device, exact)
+        from fairseq_paraphrase.storage.checkpoint import read_checkpoint, read_state  # fairseq
+
+        return cls(read_checkpoint(path, read_state(path)), device, exact)
+
+    @cached_property
+    def searcher(self) -> Network:
+        if self.exact or self.device.type != "cuda":
+            return self.generator
+        return load_network(self.model, "generator", self.device, torch.float16)
 
     def encode(self, text: str) -> Tokens:
         pieces = self.tokenizer.encode(text.encode(errors="replace").decode()).split()
@@ -68,13 +82,9 @@ class Engine:
 
     def pad(self, sentences: Sequence[Tokens], left: bool = False, shift: bool = False) -> Tensor:
         """A batch with end marks; ``shift`` moves them to the front, as a decoder's input."""
-        pad, eos = self.dictionary.pad(), self.dictionary.eos()
-        rows = [torch.tensor([*tokens[: self.most_tokens], eos]) for tokens in sentences]
-        return collate_tokens(rows, pad, eos, left, shift).to(self.device)
-
-    def source_batch(self, sentences: Sequence[Tokens]) -> tuple[Tensor, Tensor]:
-        tokens = self.pad(sentences, left=True)
-        return tokens, tokens.ne(self.dictionary.pad()).sum(dim=1)
+        cut = (tokens[: self.most_tokens] for tokens in sentences)
+        rows = [(EOS, *tokens) if shift else (*tokens, EOS) for tokens in cut]
+        return padded(rows, left=left).to(self.device)
 
     def in_batches(
         self,
@@ -85,11 +95,20 @@ class Engine:
     ) -> list[Any]:
         """``work``'s result for each item, in order, from batches of about ``most`` tokens."""
         results: list[Any] = [None] * len(items)
-        with torch.no_grad():
+        with torch.inference_mode():
             for batch in by_length(sizes, most * self.scale):
                 for index, result in zip(batch, work([items[i] for i in batch]), strict=True):
                     results[index] = result
         return results
+
+    def search(
+        self, sentences: Sequence[Tokens], steering: Steering, beam: int, limits: Sequence[int]
+    ) -> list[list[Hypothesis]]:
+        """One batch."""
+        source, common = self.pad(sentences, left=True), None if self.exact else COMMON_TOKENS
+        own = torch.cat([source, steering.progress.owed], dim=1)
+        shortlist = Shortlist(self.searcher.output, own, len(self.dictionary), common)
+        return beam_search(self.searcher, source, shortlist, steering, beam, limits)
 
     def log_probabilities(self, pairs: Sequence[tuple[str, str]]) -> list[LogProbability]:
         """log P(y|x) for each (x, y)."""
@@ -106,25 +125,18 @@ class Engine:
 
     def _score_batch(self, pairs: list[tuple[Tokens, Tokens]]) -> list[LogProbability]:
         rows = {x: row for row, x in enumerate(sorted({x for x, _ in pairs}))}
-        encoder, targets = self.generator.encoder, [y for _, y in pairs]
-        encoded = encoder.reorder_encoder_out(
-            encoder(*self.source_batch(list(rows))),
+        targets = [y for _, y in pairs]
+        (features,) = self.generator.features(
+            self.pad(list(rows), left=True),
+            [self.pad(targets, shift=True)],
             torch.tensor([rows[x] for x, _ in pairs], device=self.device),
         )
-        decoder, target, prefix = (
-            self.generator.decoder,
-            self.pad(targets),
-            self.pad(targets, shift=True),
-        )
-        if isinstance(decoder, FConvDecoder) and decoder.fc3 is not None:  # has no separate steps
-            states, to_logits = decoder(prefix, encoded)[0], torch.nn.Identity()
-        else:
-            states, to_logits = decoder.extract_features(prefix, encoded)[0], decoder.output_layer
-        real, block = target.ne(self.dictionary.pad()), LOGIT_ROWS * self.scale
+        target, to_logits = self.pad(targets), self.generator.output or torch.nn.Identity()
+        real, block = target.ne(PAD), LOGIT_ROWS * self.scale
         losses = [
-            F.cross_entropy(to_logits(part).float(), wanted, reduction="none")
+            F.cross_entropy(to_logits(part), wanted, reduction="none")
             for part, wanted in zip(
-                states[real].split(block), target[real].split(block), strict=True
+                features[real].split(block), target[real].split(block), strict=True
             )
         ]
         counts = real.sum(dim=1).tolist()
@@ -136,8 +148,9 @@ class Engine:
 
         def judge(batch: list[tuple[Tokens, Tokens]]) -> list[list[float]]:
             sources, targets = zip(*batch, strict=True)
-            (logits,) = self.discriminator(*self.source_batch(sources), [self.pad(targets)])
-            rows = logits.sigmoid().tolist()
+            source, target = self.pad(sources, left=True), self.pad(targets)
+            (features,) = self.discriminator.features(source, [target])
+            rows = self.discriminator.output(features).squeeze(2).sigmoid().tolist()
             return [row[: len(y) + 1] for row, y in zip(rows, targets, strict=True)]
 
         return self.in_batches(judge, pairs, [max(map(len, pair)) + 1 for pair in pairs], 4000)
@@ -146,7 +159,7 @@ class Engine:
         """The mean of the encoder's output vectors for each text: N x C."""
 
         def mean_vectors(batch: list[Tokens]) -> np.ndarray:
-            vectors, padding = encoder_vectors(self.generator.encoder(*self.source_batch(batch)))
+            vectors, padding = self.generator.vectors(self.pad(batch, left=True))
             weights = (~padding).float()[:, :, None]
             return ((vectors * weights).sum(dim=1) / weights.sum(dim=1)).cpu().numpy()
 
@@ -159,34 +172,16 @@ class Engine:
         random = torch.Generator(self.device).manual_seed(seed)
 
         def draw(logits: Tensor) -> Tensor:
-            cumulative = (logits.float() / temperature).softmax(dim=1).cumsum(dim=1)
+            cumulative = (logits / temperature).softmax(dim=1).cumsum(dim=1)
             points = torch.rand(len(logits), 1, generator=random, device=self.device)
-            return torch.searchsorted(cumulative, (1 - points) * cumulative[:, -1:]).squeeze(1)
+            return torch.searchsorted(cumulative, (1 - points) * cumulative[:, -1:])
 
         def decode(batch: list[Tokens]) -> list[str]:
-            source, lengths = self.source_batch(batch)
+            source = self.pad(batch, left=True)
+            everything = Shortlist(self.generator.output, source, len(self.dictionary), None)
             steps, choose = 3 * source.size(1) // 2 + 8, draw if temperature else None
-            rows = greedy_decode(self.generator, source, lengths, steps, choose).tolist()
+            rows = greedy_decode(self.generator, source, everything, steps, choose).tolist()
             return list(map(self.decode, rows))
 
         sentences = list(map(self.encode, texts))
         return self.in_batches(decode, sentences, [len(tokens) + 1 for tokens in sentences], 4000)
-
-
-def by_length(sizes: Sequence[int], most: int) -> Iterator[list[int]]:
-    """Indices in batches of like size, the longest first, each ``most`` padded tokens or fewer."""
-    order, start = sorted(range(len(sizes)), key=lambda index: -sizes[index]), 0
-    while start < len(order):
-        count = max(1, most // sizes[order[start]])
-        yield order[start : start + count]
-        start += count
-
-
-def encoder_vectors(output: Any) -> tuple[Tensor, Tensor]:
-    """B x S x C and the padding mask B x S, from the layout of any supported encoder."""
-    if not isinstance(output, dict):  # LSTM
-        return output[0].transpose(0, 1), output[3].T
-    vectors, padding = output["encoder_out"][0], output["encoder_padding_mask"]
-    if isinstance(padding, list):  # Transformer
-        return vectors.transpose(0, 1), padding[0]
-    return vectors, torch.zeros_like(vectors[:, :, 0]).bool() if padding is None else padding

@@ -7,10 +7,14 @@ dominate here: the adversarial phases decode the whole training set in every epo
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import torch
 from torch import Tensor, nn
+
+from fairseq_paraphrase.data.vocabulary import EOS, PAD
+from fairseq_paraphrase.decoding.pruning import remaining
+from fairseq_paraphrase.decoding.shortlist import Shortlist, best_columns
+from fairseq_paraphrase.runtime.network import Network
 
 
 @contextmanager
@@ -26,35 +30,31 @@ def evaluating(network: nn.Module) -> Iterator[None]:
 
 
 def greedy_decode(
-    generator: Any,
-    src_tokens: Tensor,
-    src_lengths: Tensor,
+    network: Network,
+    source: Tensor,
+    shortlist: Shortlist,
     steps: int,
-    choose: Callable[[Tensor], Tensor] | None = None,  # from logits, in place of the best token
+    choose: Callable[[Tensor], Tensor] | None = None,  # a column, from logits, in place of the best
 ) -> Tensor:
     """Right-padded sentences (B x at most ``steps``). One that was cut short has no end mark."""
-    encoder, decoder = generator.encoder, generator.decoder
-    pad, eos = decoder.dictionary.pad(), decoder.dictionary.eos()
-    steps = min(steps, generator.max_decoder_positions())
-    tokens = src_tokens.new_full((len(src_tokens), steps + 1), pad)
-    tokens[:, 0] = eos  # fairseq starts a sentence with its end mark
-    open_rows = torch.arange(len(tokens), device=tokens.device)
-    state: dict[str, Any] = {}
+    steps = min(steps, network.most_positions)
+    decoding, output = network.start(source), source.new_full((len(source), steps), PAD)
+    sentences = torch.arange(len(source), device=source.device)
+    last = source.new_full((len(source), 1), EOS)  # fairseq starts a sentence with its end mark
+    finished = torch.zeros_like(sentences, dtype=torch.bool)
 
-    with evaluating(generator):
-        encoder_out = encoder(src_tokens, src_lengths=src_lengths)
-        for step in range(1, steps + 1):
-            prefix = tokens[open_rows, :step]
-            scores = decoder(prefix, encoder_out=encoder_out, incremental_state=state)[0][:, -1]
-            scores[:, [pad, eos] if step == 1 else [pad]] = -math.inf
-            best = choose(scores) if choose else scores.max(dim=-1).indices
-            tokens[open_rows, step] = best
-
-            (going_on,) = best.ne(eos).nonzero(as_tuple=True)
-            if len(going_on) == 0:
-                return tokens[:, 1 : step + 1]
-            if len(going_on) < len(open_rows):
-                open_rows = open_rows[going_on]
-                encoder_out = encoder.reorder_encoder_out(encoder_out, going_on)
-                decoder.reorder_incremental_state_scripting(state, going_on)
-    return tokens[:, 1:]
+    for step in range(steps):
+        logits = shortlist.logits(decoding.step(last))
+        logits[:, PAD] = -math.inf
+        if step == 0:
+            logits[:, EOS] = -math.inf
+        last = shortlist.tokens(choose(logits) if choose else best_columns(logits, 1)[1])
+        output[sentences, step] = last[:, 0].masked_fill(finished, PAD)
+        finished |= last[:, 0].eq(EOS)
+        if (rest := remaining(finished, step)) is not None:
+            if len(rest) == 0:
+                break
+            sentences, last, finished = sentences[rest], last[rest], finished[rest]
+            decoding.select(rest, rest)
+            shortlist.select(rest)
+    return output[:, : int(output.ne(PAD).sum(dim=1).max())]

@@ -1,104 +1,136 @@
-"""fairseq's beam search, steered to write given token sequences and to avoid other tokens.
+"""Steering a search to write given token sequences, and to avoid other tokens.
 
 fairseq's own constrained search can demand a phrase, but cannot forbid a second copy or a suffix.
 """
 
+import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
-from fairseq.search import BeamSearch
 from torch import Tensor
 
-Tokens = tuple[int, ...]
+from fairseq_paraphrase.data.vocabulary import PAD, Tokens
+from fairseq_paraphrase.decoding.batches import padded
+from fairseq_paraphrase.decoding.shortlist import Shortlist, best_columns
+from fairseq_paraphrase.modules.hashing import uniform_from
 
-BARRED = -1000.0  # finite, because fairseq fails on a sentence that has no way to end
+BARRED = -1000.0  # finite, so that a search with no other way can still end
+NOISY_CHOICES = 16  # noise goes to the likeliest tokens alone
 
 
-class TokenClasses(NamedTuple):
-    """What to add to each token's score: ``BARRED`` for the tokens in the class, else 0."""
+def token_bars(forbidden: Tensor, suffixes: Tensor, endings: Tensor) -> Tensor:
+    """What to add to each token's score, for each of ``Progress.situations``: 4 x V.
 
-    forbidden: Tensor  # unless a required phrase has them
-    suffixes: Tensor  # would run on from a word
-    endings: Tensor  # close a sentence
+    ``forbidden`` tokens come only in an owed phrase, ``suffixes`` never directly after one, and
+    ``endings`` not before the last.
+    """
+    barred = [forbidden, forbidden | suffixes, forbidden | endings, forbidden | suffixes | endings]
+    return BARRED * torch.stack(barred)
 
 
 class Progress(NamedTuple):
-    owed: tuple[Tokens, ...]  # in the order in which they must come
-    begun: int = 0  # tokens of the first that have just been written
-    completed: bool = False  # a phrase ended with the last token
+    """How far the outputs (B x k) have come through the phrases that their sentences owe."""
 
-    def after(self, token: int) -> "Progress":
-        if not self.owed or token != self.owed[0][self.begun]:
-            return Progress(self.owed).after(token) if self.begun else Progress(self.owed)
-        if self.begun + 1 < len(self.owed[0]):
-            return Progress(self.owed, self.begun + 1)
-        return Progress(self.owed[1:], completed=True)
+    owed: Tensor  # B x N: the phrases' tokens in the order in which they must come, then padding
+    offsets: Tensor  # B x N: each token's place in its phrase
+    written: Tensor  # B x k
+    completed: Tensor  # B x k: a phrase ended with the last token
+
+    @classmethod
+    def start(cls, required: Sequence[Sequence[Tokens]], device: torch.device) -> "Progress":
+        owed = padded([(*(t for it in own for t in it), PAD) for own in required])
+        places = [(*(i for it in own for i in range(len(it))), 0) for own in required]
+        written = torch.zeros(len(required), 1, dtype=torch.long, device=device)
+        return cls(owed.to(device), padded(places, 0).to(device), written, written.bool())
+
+    @property
+    def due(self) -> Tensor:
+        return self.owed.gather(1, self.written)
+
+    @property
+    def begun(self) -> Tensor:
+        """Tokens of the current phrase that have just been written."""
+        return self.offsets.gather(1, self.written)
+
+    @property
+    def situations(self) -> Tensor:
+        return self.completed + 2 * self.due.ne(PAD)
+
+    def after(self, parents: Tensor, tokens: Tensor) -> "Progress":
+        """For outputs that go on from ``parents`` with ``tokens``. A false start is taken back."""
+        before = self._replace(written=self.written.gather(1, parents))
+        before = before._replace(written=before.written - before.begun * before.due.ne(tokens))
+        matched = before.due.eq(tokens) & tokens.ne(PAD)
+        now = before._replace(written=before.written + matched)
+        return now._replace(completed=matched & now.begun.eq(0))
 
 
-class SteeredSearch(BeamSearch):
+class Steering:
     """Each token of an owed phrase earns ``bonus``, which is taken back if the phrase is left.
 
-    With ``randoms``, one generator per sentence, Gumbel noise of size ``noise`` is added too.
+    Gumbel noise of size ``noise`` is added too; it follows from each sentence's seed.
     """
 
     def __init__(
         self,
-        dictionary: Any,
-        classes: TokenClasses,
-        required: Sequence[tuple[Tokens, ...]],
-        bonus: float,
+        bars: Tensor,
+        required: Sequence[Sequence[Tokens]],
+        bonus: float = 0.0,
         noise: float = 0.0,
-        randoms: Sequence[torch.Generator] = (),
+        seeds: Sequence[int] = (),
     ) -> None:
-        super().__init__(dictionary)
-        self.classes, self.required, self.bonus = classes, required, bonus
-        self.noise, self.randoms = noise, randoms
-        self.progress: dict[tuple[int, Tokens], Progress] = {}  # by sentence and prefix
+        self.bars, self.bonus, self.noise = bars, bonus, noise
+        self.progress = Progress.start(required, bars.device)
+        self.owes = any(required)
+        self.seeds = torch.tensor(seeds if noise else [0] * len(required), device=bars.device)
 
-    def step(
-        self,
-        step: int,
-        lprobs: Tensor,  # B x beam x V
-        scores: Tensor,
-        prev_output_tokens: Any = None,
-        original_batch_idxs: Any = None,
-    ) -> Any:
-        sentences, beam = original_batch_idxs.tolist(), lprobs.size(1)
-        steered = lprobs + self.classes.forbidden
+    def choices(
+        self, lprobs: Tensor, shortlist: Shortlist, count: int, step: int
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Ways to go on (B x k x N): tokens, their log-probabilities, and their steered scores.
+
+        ``lprobs`` is B x k x columns, and is overwritten.
+        """
+        progress, (sentences, beam, _) = self.progress, lprobs.shape
+        head, tail = lprobs.split([shortlist.common, shortlist.rare.size(1)], dim=2)
+        if self.owes:
+            due, situations = shortlist.columns(progress.due)[:, :, None], progress.situations
+            due_odds = lprobs.gather(2, due)
+            lprobs.scatter_(2, due, -math.inf)
+            bars = self.bars[:, : shortlist.common].index_select(0, situations.flatten())
+            head += bars.view_as(head)
+            tail += self.bars[situations[:, :, None], shortlist.rare[:, None]]
+        else:
+            head += self.bars[0, : shortlist.common]
+            tail += self.bars[0][shortlist.rare[:, None]]
+
+        count = max(count, NOISY_CHOICES) if self.noise else count
+        odds, columns = best_columns(lprobs.flatten(0, 1), count)
+        scores = odds = odds.view(sentences, beam, -1)
+        tokens = shortlist.tokens(columns.view(sentences, -1)).view_as(odds)
         if self.noise:
-            self.add_noise(steered, sentences)
-        if any(self.required[sentence] for sentence in sentences):
-            prefixes = map(tuple, prev_output_tokens[:, 1:].tolist())
-            keys = [(sentences[row // beam], prefix) for row, prefix in enumerate(prefixes)]
-            self.progress = {key: self.progress_of(*key) for key in keys}
-            states = [self.progress[key] for key in keys]
-            self.steer(steered.view(len(keys), -1), lprobs.view(len(keys), -1), states)
-        return super().step(step, steered, scores)
-
-    def progress_of(self, sentence: int, prefix: Tokens) -> Progress:
-        if not prefix:
-            return Progress(self.required[sentence])
-        return self.progress[sentence, prefix[:-1]].after(prefix[-1])
-
-    def steer(self, steered: Tensor, lprobs: Tensor, states: Sequence[Progress]) -> None:
-        def rows_where(flags: Sequence[object]) -> Tensor:
-            rows = [row for row, flag in enumerate(flags) if flag]
-            return torch.tensor(rows, dtype=torch.long, device=lprobs.device)
-
-        steered[rows_where([state.completed for state in states])] += self.classes.suffixes
-        rows, owing = rows_where([state.owed for state in states]), [s for s in states if s.owed]
-        begun = rows.new_tensor([state.begun for state in owing])
-        tokens = rows.new_tensor([state.owed[0][state.begun] for state in owing])
-        steered[rows] += self.classes.endings - self.bonus * begun[:, None]
+            scores = scores + self.noise * self.gumbel(tokens, step)
+        if not self.owes:
+            return tokens, odds, scores
+        begun = progress.begun[:, :, None]
         # However unlikely the model finds the rest of a phrase, finishing it costs nothing.
-        odds = lprobs[rows, tokens]
-        floored = odds.clamp(min=-self.bonus).where((begun > 0) & odds.isfinite(), odds)
-        steered[rows, tokens] = floored + self.bonus
+        floored = due_odds.clamp(min=-self.bonus).where((begun > 0) & due_odds.isfinite(), due_odds)
+        return (
+            torch.cat([tokens, progress.due[:, :, None]], dim=2),
+            torch.cat([odds, due_odds], dim=2),
+            torch.cat([scores - self.bonus * begun, floored + self.bonus], dim=2),
+        )
 
-    def add_noise(self, lprobs: Tensor, sentences: Sequence[int], choices: int = 16) -> None:
-        """To the likeliest tokens alone, and the same whatever else is in the batch."""
-        best = lprobs.topk(min(choices, lprobs.size(2)), dim=2).indices
-        uniform = [torch.rand(best.shape[1:], generator=self.randoms[s]) for s in sentences]
-        gumbel = -(-torch.stack(uniform).clamp(min=1e-9).log()).log()
-        lprobs.scatter_add_(2, best, self.noise * gumbel.to(lprobs))
+    def gumbel(self, tokens: Tensor, step: int) -> Tensor:
+        rows = torch.arange(tokens.size(1), device=tokens.device)[:, None]
+        keys = self.seeds[:, None, None] + 48_271 * tokens + 16_807_003 * rows + 69_621_017 * step
+        return -(-uniform_from(keys).clamp(min=1e-9).log()).log().float()
+
+    def advance(self, parents: Tensor, tokens: Tensor) -> None:
+        if self.owes:
+            self.progress = self.progress.after(parents, tokens)
+
+    def select(self, sentences: Tensor) -> None:
+        self.progress = Progress(*(part[sentences] for part in self.progress))
+        self.seeds = self.seeds[sentences]

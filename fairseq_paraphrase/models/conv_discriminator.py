@@ -34,8 +34,9 @@ class ConvTokenDiscriminator(BaseFairseqModel):
 
         The logit at t depends on the source and on the candidate's tokens up to and including t.
         """
-        encoder_out = self.encoder(src_tokens, src_lengths)
-        return [self.decoder(tokens, encoder_out)[0].squeeze(-1).float() for tokens in candidates]
+        network = convs2s.as_network(self, outputs=1)
+        features = network.features(src_tokens, candidates)
+        return [network.output(one).squeeze(2).float() for one in features]
 
 
 register_model_architecture(NAME, f"{NAME}_small")(

@@ -11,9 +11,11 @@ from fairseq.models import (
 from torch import Tensor
 
 from fairseq_paraphrase import settings
+from fairseq_paraphrase.data.vocabulary import PAD
 from fairseq_paraphrase.errors import exit_on_input_error
 from fairseq_paraphrase.models import convs2s
 from fairseq_paraphrase.modules.output_loss import token_nll
+from fairseq_paraphrase.runtime.conv import ConvNetwork
 
 NAME = "conv_adv_generator"
 
@@ -40,14 +42,15 @@ class ConvGenerator(FairseqEncoderDecoderModel):
         config = settings.read_config(ConvGeneratorConfig, args)
         return cls(config, settings.shared_dictionary(task))
 
+    def as_network(self) -> ConvNetwork:
+        return convs2s.as_network(self)
+
     def token_nll(self, net_input: dict[str, Tensor], target: Tensor) -> Tensor:
         """-log P of each target token (B x T, 0 at padding)."""
-        source = net_input["src_tokens"]
-        encoder_out = self.encoder(source, net_input["src_lengths"])
-        features, _ = self.decoder.extract_features(net_input["prev_output_tokens"], encoder_out)
+        network, source = self.as_network(), net_input["src_tokens"]
+        (features,) = network.features(source, [net_input["prev_output_tokens"]])
         samples = self.config.sampled_softmax if self.training else 0
-        output, pad = self.decoder.output, self.encoder.padding_idx
-        return token_nll(features, output, target, source, pad, samples)
+        return token_nll(features, network.output, target, source, PAD, samples)
 
 
 register_model_architecture(NAME, f"{NAME}_small")(

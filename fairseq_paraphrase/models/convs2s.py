@@ -12,7 +12,10 @@ from fairseq.models.fconv import FConvDecoder, FConvEncoder
 from fairseq.modules import ConvTBC
 from torch import Tensor, nn
 
-from fairseq_paraphrase.settings import MAX_POSITIONS, count, fraction
+from fairseq_paraphrase.runtime.conv import ConvNetwork
+from fairseq_paraphrase.runtime.network import MAX_POSITIONS
+from fairseq_paraphrase.runtime.weights import Weights
+from fairseq_paraphrase.settings import count, fraction
 
 
 @dataclass
@@ -52,16 +55,10 @@ class ConvDecoder(FConvDecoder):
         encoder.num_attention_layers = config.decoder_layers  # scales the encoder's gradient
         self.embed_tokens = encoder.embed_tokens
         self.need_attn = False
-        # Without these, fconv's forward stops at the features, which a loss can then select from.
+        # Without these, fconv's forward stops before its own dense layers, which have weight norm.
         self.fc2 = self.fc3 = None
         self.hidden = nn.Linear(config.conv_dim, config.embed_dim)
         self.output = nn.Linear(config.embed_dim, outputs)
-
-    def extract_features(
-        self, prev_output_tokens: Tensor, encoder_out: Any, incremental_state: Any = None
-    ) -> tuple[Tensor, Tensor | None]:
-        states, attention = super().forward(prev_output_tokens, encoder_out, incremental_state)
-        return self.dropout_module(self.hidden(states)), attention  # B x T x embed_dim
 
     def forward(
         self,
@@ -70,19 +67,21 @@ class ConvDecoder(FConvDecoder):
         incremental_state: Any = None,
         **unused: Any,
     ) -> tuple[Tensor, Tensor | None]:
-        features, attention = self.extract_features(
-            prev_output_tokens, encoder_out, incremental_state
-        )
-        return self.output(features), attention  # B x T x outputs
-
-    def output_layer(self, features: Tensor) -> Tensor:
-        return self.output(features)
+        states, attention = super().forward(prev_output_tokens, encoder_out, incremental_state)
+        return self.output(self.dropout_module(self.hidden(states))), attention  # B x T x outputs
 
     def max_positions(self) -> int:
         return MAX_POSITIONS
 
     def upgrade_state_dict(self, state_dict: dict[str, Tensor]) -> None:
         """fconv's own upgrade is for checkpoints of 2017, and rebuilds the convolutions."""
+
+
+def as_network(model: Any, outputs: int | None = None) -> ConvNetwork:
+    """The model's present weights in the form that trains and decodes fast."""
+    weights = Weights(dict(model.named_parameters()), vars(model.config))
+    drop_rate = model.config.dropout if model.training else 0.0
+    return ConvNetwork(weights, len(model.encoder.dictionary), outputs, drop_rate)
 
 
 @torch.no_grad()

@@ -1,16 +1,16 @@
 """What every checkpoint of this plugin says about itself: its format, and its dictionary."""
 
-import zlib
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from fairseq_paraphrase.data.vocabulary import checksum
 from fairseq_paraphrase.errors import InputError, check_format_version, exit_on_input_error
 
 
 def dictionary_checksum(model: Any) -> int:
-    return zlib.crc32("\n".join(model.decoder.dictionary.symbols).encode())
+    return checksum(model.decoder.dictionary.symbols)
 
 
 def add_stamp(model: Any, version: int) -> None:

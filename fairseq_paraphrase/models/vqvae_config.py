@@ -8,6 +8,7 @@ from fairseq.models.transformer.transformer_config import DecoderConfig, EncDecB
 
 from fairseq_paraphrase import settings
 from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.runtime.network import MAX_POSITIONS
 
 BottleneckChoice = ChoiceEnum(["residual", "vq", "continuous"])
 Switch = ChoiceEnum(["on", "off"])
@@ -66,7 +67,7 @@ class ResidualVqvaeConfig(FairseqDataclass):
             encoder=EncDecBaseConfig(layers=self.encoder_layers, **shape),
             decoder=DecoderConfig(layers=self.decoder_layers, **shape),
             dropout=self.dropout,
-            max_source_positions=settings.MAX_POSITIONS,
-            max_target_positions=settings.MAX_POSITIONS,
+            max_source_positions=MAX_POSITIONS,
+            max_target_positions=MAX_POSITIONS,
             share_decoder_input_output_embed=True,
         )

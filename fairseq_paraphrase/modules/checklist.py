@@ -9,14 +9,18 @@ from torch import Tensor, nn
 POINTER_GAIN = 5.0  # at the start; a pointed-at token's logit rises by this times its squared norm
 
 
+def occurrences(source: Tensor) -> Tensor:
+    """B x S: how often each token has come so far, itself included."""
+    return (source[:, :, None] == source[:, None, :]).tril().sum(dim=2)
+
+
 def unwritten(source: Tensor, written: Tensor) -> Tensor:
     """B x T x S: whether source token s is still owed after written[:, : t + 1].
 
     A token that the source has twice is ticked off from the left.
     """
-    occurrence = (source[:, :, None] == source[:, None, :]).tril().sum(dim=2)  # from 1
     uses = (written[:, :, None] == source[:, None, :]).cumsum(dim=1)
-    return uses < occurrence[:, None, :]
+    return uses < occurrences(source)[:, None, :]
 
 
 def following(source: Tensor, written: Tensor) -> Tensor:

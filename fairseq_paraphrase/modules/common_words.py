@@ -6,9 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from fairseq_paraphrase.data.noise import START_MARKS, WordFinder
-
-PRIME = 2**31 - 1
+from fairseq_paraphrase.data.words import START_MARKS, WordFinder
+from fairseq_paraphrase.modules.hashing import uniform_from
 
 
 class CommonWordDrop(nn.Module):
@@ -55,7 +54,4 @@ class CommonWordDrop(nn.Module):
 def repeatable_draws(tokens: Tensor, real: Tensor) -> Tensor:
     """A number in [0, 1) per token, hashed from its place and its sentence."""
     places = real.cumsum(1)
-    state = (tokens * places * real).sum(1, keepdim=True) * 48_271 + places * 16_807
-    for _ in range(3):
-        state = ((state % PRIME).square() + 12_345) % PRIME
-    return state.double() / PRIME
+    return uniform_from((tokens * places * real).sum(1, keepdim=True) * 48_271 + places * 16_807)

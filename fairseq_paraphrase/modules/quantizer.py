@@ -6,7 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-SEARCH_CELLS = 2**24  # distances held at once: 64 MB, whatever the batch and the codebook
+# Vectors and codes that are compared at once. On a CPU their scores stay in the cache.
+CPU_BLOCK, GPU_BLOCK = (1024, 1024), (2048, 65_536)
 IDLE_PASSES = 20  # a code is dead when this many vectors per code have gone by without it
 
 
@@ -14,11 +15,28 @@ IDLE_PASSES = 20  # a code is dead when this many vectors per code have gone by 
 def nearest_codes(vectors: Tensor, codebook: Tensor) -> Tensor:
     """argmin_i |e - c_i|^2 for each row e, in fp32 also under mixed precision."""
     with torch.autocast(vectors.device.type, enabled=False):
-        squares = codebook.square().sum(dim=1)
-        blocks = vectors.float().split(max(1, SEARCH_CELLS // len(codebook)))
+        rows, columns = CPU_BLOCK if vectors.is_cpu else GPU_BLOCK
+        squares = torch.linalg.vector_norm(codebook, dim=1).square_()
+        parts = list(zip(codebook.split(columns), squares.split(columns), strict=True))
+        return torch.cat([nearest_in(parts, block) for block in vectors.float().split(rows)])
+
+
+def nearest_in(parts: list[tuple[Tensor, Tensor]], vectors: Tensor) -> Tensor:
+    """``parts`` hold codes and their squared lengths."""
+
+    def distances(rows: Tensor, codes: Tensor, squares: Tensor) -> Tensor:
         # |e|^2 is the same for all codes, which leaves |c|^2 - 2 e.c
-        nearest = [squares.addmm(block, codebook.T, alpha=-2).min(dim=1)[1] for block in blocks]
-    return torch.cat(nearest)
+        return squares.addmm(rows, codes.T, alpha=-2)
+
+    if len(parts) == 1:
+        return distances(vectors, *parts[0]).min(dim=1).indices
+    # A minimum is vectorised and its place is not, so the place is sought in the best part alone.
+    best = torch.stack([distances(vectors, *part).amin(dim=1) for part in parts]).argmin(dim=0)
+    nearest = best * len(parts[0][0])
+    for index in best.unique().tolist():
+        own = best.eq(index)
+        nearest[own] += distances(vectors[own], *parts[index]).min(dim=1).indices
+    return nearest
 
 
 def residual_mix(vectors: Tensor, quantized: Tensor, alpha: Tensor) -> Tensor:

@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import chain, islice, product
 from statistics import fmean
 from typing import NamedTuple
@@ -37,24 +36,19 @@ def take_apart(
 def readable_part(sentence: str, fixed: list[Span], lexicon: Lexicon, longest: int) -> Part | None:
     """The sentence or, if it is longer than the model has seen, its opening clauses."""
 
-    @cache
     def masked_up_to(end: int) -> Masked | None:
+        """None also where it is too long."""
         opening, spans = sentence[:end], [span for span in fixed if span[1] <= end]
         if end - sum(right - left for left, right in spans) > CHARACTERS_PER_TOKEN * longest:
             return None
         spans = merged(opening, spans + lexicon.names_in(opening), across_spaces=True)
-        return mask(opening, spans, lexicon)
+        masked = mask(opening, spans, lexicon)
+        return masked if masked and len(lexicon.pieces(f" {masked.text}")) <= longest else None
 
-    def fits(end: int) -> bool:
-        masked = masked_up_to(end)
-        return masked is not None and len(lexicon.pieces(f" {masked.text}")) <= longest
-
-    end = len(sentence)
-    if not fits(end):
-        end = segments.fitting_start(sentence, fixed, fits)
-        if len(sentence[:end].split()) < FEWEST_OPENING_WORDS:
-            return None
-    masked = masked_up_to(end)
+    if masked := masked_up_to(len(sentence)):
+        return Part(0, len(sentence), masked)
+    end = segments.fitting_start(sentence, fixed, lambda end: bool(masked_up_to(end)))
+    masked = masked_up_to(end) if len(sentence[:end].split()) >= FEWEST_OPENING_WORDS else None
     return Part(0, end, masked) if masked else None
 
 
@@ -66,8 +60,10 @@ def put_together(
     First every sentence changes from one text to the next; then any other mix will do.
     """
     reworded = [(part, found) for part, found in zip(parts, candidates, strict=True) if found]
+    if not reworded:
+        return []
     counts = [len(found) for _, found in reworded]
-    in_step = ([rank % count for count in counts] for rank in range(max(counts, default=0)))
+    in_step = ([rank % count for count in counts] for rank in range(max(counts)))
     mixes = islice(product(*(range(count + 1) for count in counts)), 4 * n)  # count: as it was
     results: dict[str, tuple[str, float]] = {}
     own = wording(text)

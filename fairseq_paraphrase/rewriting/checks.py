@@ -6,7 +6,7 @@ from itertools import pairwise
 import regex
 
 from fairseq_paraphrase.rewriting.lexicon import Lexicon
-from fairseq_paraphrase.rewriting.spans import WORD
+from fairseq_paraphrase.rewriting.spans import words_of
 
 LENGTHS = (0.4, 2.5)  # in characters, relative to the input
 MOST_LOST = 0.5
@@ -30,9 +30,11 @@ def repeats_itself(output: str, source: str, lexicon: Lexicon) -> bool:
     """Whether an uncommon word, a pair of words or a stutter recurs more than in the source."""
 
     def counts(text: str) -> Counter[object]:
-        pairs = list(pairwise(WORD.findall(text.lower())))
+        pairs = list(pairwise(words_of(text)))
         return Counter([*lexicon.content_words(text), *pairs, *(p for p in pairs if p[0] == p[1])])
 
+    if len(set(words := words_of(output))) == len(words):
+        return False
     allowed = counts(source)
     return any(count > max(1, allowed[item]) for item, count in counts(output).items())
 

@@ -1,20 +1,24 @@
 """What a model's dictionary says about words: which it knows, and which are common."""
 
+import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import islice
 
 import regex
 
 from fairseq_paraphrase.data.dictionary_pieces import UNKNOWN
 from fairseq_paraphrase.data.tokenizer import Tokenizer
-from fairseq_paraphrase.rewriting.spans import NUMBER_WORDS, WORD, Span, merged
+from fairseq_paraphrase.rewriting.spans import NUMBER_WORDS, WORD, Span, merged, words_of
 
 COMMON_WORDS = 100
 FAMILIAR = 3  # times that training must have shown a piece
 RARE_PIECES = 4  # a word of this many pieces, in a large vocabulary, is a name or jargon
 LARGE_VOCABULARY = 4000
+REMEMBERED_WORDS = 2**15
 NOUN_LIKE = regex.compile(r".{4,}(?<!ly|ed|ing|s)")
 UNIT = regex.compile(rf"{WORD.pattern}|\X", regex.V1)  # a word, or else one visible character
+ASCII_UNIT = re.compile(r"\w+|[^ ]", re.ASCII)  # finds the same in ASCII text, and faster
 
 
 class Lexicon:
@@ -35,6 +39,7 @@ class Lexicon:
         # Words of middling rarity are mostly nouns and names, which a model has learnt to copy.
         nouns = (word for word in letters[len(letters) // 4 :] if NOUN_LIKE.fullmatch(word))
         self.names = sorted(islice(nouns, 200), key=str.islower)[:60]
+        self.is_strange = lru_cache(REMEMBERED_WORDS)(self._is_strange)
 
     def pieces(self, text: str) -> list[str]:
         return self.tokenizer.pieces.split(text.lower() if self.tokenizer.lowercase else text)
@@ -46,9 +51,15 @@ class Lexicon:
             return False
         return self.tokenizer.pieces.kind != "dictionary" or UNKNOWN not in self.pieces(f" {text}")
 
+    def _is_strange(self, unit: str) -> bool:
+        if not self.can_spell(unit):
+            return unit not in "\u2018\u2019\u201c\u201d"  # typographic quotes are ordinary
+        return unit[0].isalpha() and self.is_large and len(self.pieces(f" {unit}")) >= RARE_PIECES
+
     def names_in(self, sentence: str) -> list[Span]:
         """Capitalised words inside the sentence, and whatever is too strange for the model."""
-        units = [unit for unit in UNIT.finditer(sentence) if not unit[0].isspace()]
+        found = (ASCII_UNIT if sentence.isascii() else UNIT).finditer(sentence)
+        units = [unit for unit in found if not unit[0].isspace()]
         words = [unit for unit in units if unit[0][0].isalpha()]
         # In headlines and shouting, capitals say nothing about names.
         later = [word[0] for word in words[1:] if word[0].lower() in self.common and word[0] != "I"]
@@ -56,20 +67,18 @@ class Lexicon:
 
         def is_name(unit: "regex.Match[str]") -> bool:
             text = unit[0]
-            if not self.can_spell(text):
-                return text not in "\u2018\u2019\u201c\u201d"  # typographic quotes are ordinary
-            if not text[0].isalpha() or text == "I":
-                return False
-            if self.is_large and len(self.pieces(f" {text}")) >= RARE_PIECES:
+            if self.is_strange(text):
                 return True
+            if not text[0].isupper() or not text[0].isalpha() or text == "I":
+                return False
             if unit is words[0]:
                 split = all(len(self.pieces(f" {form}")) > 1 for form in (text, text.lower()))
                 unusual = self.is_large and split and text.istitle()
                 return capitals_tell and len(text) > 1 and (text.isupper() or unusual)
-            return capitals_tell and text[0].isupper()
+            return capitals_tell
 
         spans = [unit.span() for unit in units if is_name(unit)]
         return merged(sentence, spans, across_spaces=True)
 
     def content_words(self, text: str) -> list[str]:
-        return [word for word in WORD.findall(text.lower()) if word not in self.common]
+        return [word for word in words_of(text) if word not in self.common]

@@ -7,7 +7,7 @@ import regex
 
 from fairseq_paraphrase.corpus.text import tidy
 from fairseq_paraphrase.rewriting.lexicon import Lexicon
-from fairseq_paraphrase.rewriting.spans import WORD, Span, numbers_in, whole
+from fairseq_paraphrase.rewriting.spans import WORD, Span, numbers_in, occurrences, words_of
 
 MOST_PIECES = 3
 PLAIN = regex.compile(r"\p{L}+(?: \p{L}+)*|\d+")
@@ -23,9 +23,9 @@ class Masked:
     def unmask(self, output: str) -> str | None:
         """None unless the stand-ins are there as in the input, in order, and no other number."""
         found = sorted(
-            (match.start(), match.end(), stand_in)
+            (*span, stand_in)
             for stand_in in self.originals
-            for match in whole(stand_in).finditer(output)
+            for span in occurrences(stand_in, output)
         )
         if [word for *_, word in found] != list(map(str.strip, self.required)):
             return None
@@ -49,7 +49,7 @@ def mask(sentence: str, spans: Sequence[Span], lexicon: Lexicon) -> Masked | Non
     if not lexicon.can_spell("\u2019"):
         free = [part.translate(STRAIGHT_QUOTES) for part in free]
 
-    taken = set(WORD.findall(" ".join(free).lower()))
+    taken = set(words_of(" ".join(free)))
     chosen: dict[str, str] = {}
     text, required = free[0], []
     for (start, end), after in zip(spans, free[1:], strict=True):

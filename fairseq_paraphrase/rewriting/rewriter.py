@@ -8,20 +8,22 @@ from typing import NamedTuple
 
 import regex
 import torch
-from fairseq.sequence_generator import SequenceGenerator
 
 from fairseq_paraphrase.corpus.text import wording
-from fairseq_paraphrase.decoding.engine import Engine, Tokens
-from fairseq_paraphrase.decoding.steering import BARRED, SteeredSearch, TokenClasses
+from fairseq_paraphrase.data.vocabulary import EOS, Tokens
+from fairseq_paraphrase.decoding.beam import Hypothesis
+from fairseq_paraphrase.decoding.engine import Engine
+from fairseq_paraphrase.decoding.steering import Steering, token_bars
 from fairseq_paraphrase.rewriting import checks, surface
 from fairseq_paraphrase.rewriting.lexicon import Lexicon
 from fairseq_paraphrase.rewriting.masking import Masked
+from fairseq_paraphrase.rewriting.request import Request
 from fairseq_paraphrase.rewriting.spans import WORD, numbers_in
 
 # Taken off a candidate's mean log-probability: for losing all content words, and per word added.
 LOSS_WEIGHT, ADDITION_WEIGHT = 1.5, 0.3
 GROWTH, SLACK = 1.5, 8  # an output has at most this many tokens per source token, and these more
-BEAM_TOKENS = 3000  # source tokens times the beam, per batch
+BATCH_TOKENS = 6000  # of the sources, at beam 1
 
 
 class Attempt(NamedTuple):
@@ -31,11 +33,6 @@ class Attempt(NamedTuple):
 
 
 ATTEMPTS = (Attempt(2, 3.0, 0.0), Attempt(6, 6.0, 0.3), Attempt(10, 12.0, 0.7))
-
-
-class Hypothesis(NamedTuple):
-    tokens: Tokens
-    score: float  # per token
 
 
 class Candidate(NamedTuple):
@@ -51,26 +48,32 @@ class Job:
     required: tuple[Tokens, ...]
     found: dict[str, Candidate] = field(default_factory=dict)  # by wording
 
+    @property
+    def limit(self) -> int:
+        return int(GROWTH * len(self.source) + SLACK)
+
 
 class Rewriter:
     def __init__(self, engine: Engine) -> None:
         self.engine, dictionary = engine, engine.dictionary
         self.lexicon = Lexicon(engine.tokenizer, dictionary.symbols, dictionary.count)
-        self.classes = token_classes(self.lexicon, dictionary.eos(), engine.device)
+        self.bars = bars_for(self.lexicon).to(engine.device)
 
     def rewrite(
-        self, sentences: Sequence[tuple[str, Masked]], n: int, seed: int, variety: float
+        self, sentences: Sequence[tuple[str, Masked]], request: Request
     ) -> list[list[Candidate]]:
         """Up to ``n`` different wordings of each sentence, best first."""
-        jobs = [self.job(*sentence) for sentence in sentences]
-        for attempt in ATTEMPTS:
+        jobs, n = [self.job(*sentence) for sentence in sentences], request.n
+        for attempt in ATTEMPTS[: 1 if request.beam else None]:
             short = [job for job in jobs if len(job.found) < n]
-            beam = min(2 * n + attempt.extra_beam, len(self.engine.dictionary) // 2 - 1)
-            attempt = attempt._replace(noise=max(attempt.noise, variety))
-            search = partial(self.search, beam=beam, attempt=attempt, seed=seed)
+            beam = request.beam or 2 * n + attempt.extra_beam
+            beam = min(beam, len(self.engine.dictionary) // 2 - 1)
+            attempt = attempt._replace(noise=max(attempt.noise, request.variety))
+            search = partial(self.search, beam=beam, attempt=attempt, seed=request.seed)
             sizes = [len(job.source) + 1 for job in short]
-            outputs = self.engine.in_batches(search, short, sizes, BEAM_TOKENS // beam)
-            self.collect(short, outputs, noisy=attempt.noise > 0)
+            outputs = self.engine.in_batches(search, short, sizes, int(BATCH_TOKENS / beam**0.5))
+            for job, hypotheses in zip(short, outputs, strict=True):
+                self.collect(job, hypotheses)
         return [sorted(job.found.values(), key=lambda it: -it.score)[:n] for job in jobs]
 
     def job(self, sentence: str, masked: Masked) -> Job:
@@ -81,45 +84,26 @@ class Rewriter:
     def search(
         self, jobs: list[Job], beam: int, attempt: Attempt, seed: int
     ) -> list[list[Hypothesis]]:
-        engine, required = self.engine, [job.required for job in jobs]
-        seeds = (zlib.crc32(f"{seed} {attempt} {job.source}".encode()) for job in jobs)
-        randoms = [torch.Generator().manual_seed(number) for number in seeds]
-        tokens, lengths = engine.source_batch([job.source for job in jobs])
-        steering = SteeredSearch(
-            engine.dictionary, self.classes, required, attempt.bonus, attempt.noise, randoms
-        )
-        generator = SequenceGenerator(
-            [engine.generator], engine.dictionary, beam, GROWTH, SLACK, search_strategy=steering
-        )
-        batch = {"net_input": {"src_tokens": tokens, "src_lengths": lengths}}
-        return [
-            [Hypothesis(tuple(it["tokens"][:-1].tolist()), float(it["score"])) for it in hypotheses]
-            for hypotheses in generator(batch)
-        ]
+        keys = (f"{seed} {attempt} {job.source}" for job in jobs if attempt.noise)
+        seeds = [zlib.crc32(key.encode()) for key in keys]
+        required = [job.required for job in jobs]
+        steering = Steering(self.bars, required, attempt.bonus, attempt.noise, seeds)
+        limits = [job.limit for job in jobs]
+        return self.engine.search([job.source for job in jobs], steering, beam, limits)
 
-    def collect(
-        self, jobs: Sequence[Job], outputs: Sequence[list[Hypothesis]], noisy: bool
-    ) -> None:
-        accepted = [
-            (job, hypothesis, *result)
-            for job, hypotheses in zip(jobs, outputs, strict=True)
-            for hypothesis in hypotheses
-            if len(hypothesis.tokens) < GROWTH * len(job.source) + SLACK  # or it was cut off
-            and (result := self.finish(job, self.engine.decode(hypothesis.tokens)))
-        ]
-        # Bonuses and noise bend the search's scores, so those outputs are scored afresh.
-        bent = [(job.source, it.tokens) for job, it, _, _ in accepted if noisy or job.required]
-        afresh = iter(self.engine.score_tokens(bent))
-        for job, hypothesis, text, penalty in accepted:
-            odds = next(afresh).per_token if noisy or job.required else hypothesis.score
-            candidate = Candidate(text, round(odds - penalty, 4))
-            if candidate.score > job.found.setdefault(wording(text), candidate).score:
-                job.found[wording(text)] = candidate
+    def collect(self, job: Job, hypotheses: Sequence[Hypothesis]) -> None:
+        for tokens, odds in hypotheses:
+            cut_off = len(tokens) >= job.limit
+            if not cut_off and (result := self.finish(job, self.engine.decode(tokens))):
+                text, penalty = result
+                candidate, key = Candidate(text, round(odds - penalty, 4)), wording(text)
+                if candidate.score > job.found.setdefault(key, candidate).score:
+                    job.found[key] = candidate
 
     def finish(self, job: Job, output: str) -> tuple[str, float] | None:
         """The output as the user gets it, and its penalty; None if unacceptable."""
         source = job.masked.text
-        if not checks.is_sound(output, source, self.lexicon):
+        if output.lower() == source.lower() or not checks.is_sound(output, source, self.lexicon):
             return None
         lost, added = checks.content_change(output, source, self.lexicon)
         penalty = LOSS_WEIGHT * lost + ADDITION_WEIGHT * added
@@ -129,7 +113,7 @@ class Rewriter:
         return (text, penalty) if text and wording(text) != wording(job.sentence) else None
 
 
-def token_classes(lexicon: Lexicon, eos: int, device: torch.device) -> TokenClasses:
+def bars_for(lexicon: Lexicon) -> torch.Tensor:
     spellings = lexicon.spellings
     forbidden = [
         not seen or bool(numbers_in(text) if text != text.strip() else regex.search(r"\p{N}", text))
@@ -139,6 +123,5 @@ def token_classes(lexicon: Lexicon, eos: int, device: torch.device) -> TokenClas
     leading = any(text.startswith(" ") for text in spellings)
     suffixes = [leading and bool(WORD.match(text)) for text in spellings]
     endings = ["?" in text for text in spellings]
-    forbidden[eos], endings[eos] = False, True
-    barred = (BARRED * torch.tensor(mask, device=device) for mask in (forbidden, suffixes, endings))
-    return TokenClasses(*barred)
+    forbidden[EOS], endings[EOS] = False, True
+    return token_bars(*map(torch.tensor, (forbidden, suffixes, endings)))

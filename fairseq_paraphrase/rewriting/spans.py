@@ -1,7 +1,9 @@
 """The parts of a text that must come through exactly."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import regex
 
@@ -10,6 +12,8 @@ Span = tuple[int, int]
 # A letter or digit of a script that puts spaces between words.
 W = r"[[\p{L}\p{M}\p{N}_]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
 WORD = regex.compile(rf"{W}++", regex.V1)
+ASCII_WORD = re.compile(r"\w+", re.ASCII)  # finds the same in ASCII text, and faster
+DIGITS = regex.compile(r"\p{N}+")
 LITERAL = regex.compile(
     r"""
       (?i:\b(?:[a-z]{2,12}://|www\.|mailto:))[^\s<>"]*[^\s<>"'.,;:!?)\]]\)?(?<=\([^\s()]*\)|[^)])
@@ -41,23 +45,38 @@ NUMBER_WORDS = frozenset(
 def fixed_spans(text: str, keep: Iterable[str]) -> list[Span]:
     """Numbers, addresses, template slots, identifiers, and the ``keep`` terms in any case."""
     spans = [match.span() for match in LITERAL.finditer(text)]
-    spans += [
-        match.span()
-        for match in COMPOUND.finditer(text)
-        if TECHNICAL.search(match[0]) or NUMBER_WORDS.intersection(match[0].lower().split("-"))
-    ]
+    if TECHNICAL.search(text) or not NUMBER_WORDS.isdisjoint(words_of(text)):
+        spans += [
+            match.span()
+            for match in COMPOUND.finditer(text)
+            if TECHNICAL.search(match[0]) or NUMBER_WORDS.intersection(match[0].lower().split("-"))
+        ]
     for term in keep:
         for form in {term, unicodedata.normalize("NFC", term), unicodedata.normalize("NFD", term)}:
-            spans += [match.span() for match in whole(form).finditer(text, overlapped=True)]
+            spans += occurrences(form, text)
     return merged(text, spans)
 
 
-def whole(term: str) -> "regex.Pattern[str]":
-    """Finds the term in any case, but not inside a longer word."""
-    before = rf"(?<!{W})" if WORD.match(term[0]) else ""
-    after = rf"(?!{W})" if WORD.match(term[-1]) else ""
+def occurrences(term: str, text: str) -> list[Span]:
+    """Where the term stands in any case, but not inside a longer word."""
+
+    def splits_word(place: int) -> bool:
+        return 0 < place < len(text) and bool(WORD.fullmatch(text, place - 1, place + 1))
+
+    spans = (match.span() for match in pattern_of(term).finditer(text, overlapped=True))
+    return [span for span in spans if not any(map(splits_word, span))]
+
+
+@lru_cache(maxsize=4096)
+def pattern_of(term: str) -> "regex.Pattern[str]":
     spaced = r"\s+".join(regex.escape(part) for part in term.split())
-    return regex.compile(before + spaced + after, regex.V1 | regex.IGNORECASE)
+    return regex.compile(spaced, regex.V1 | regex.IGNORECASE, cache_pattern=False)
+
+
+@lru_cache(maxsize=16)  # the checks ask about the same two texts many times
+def words_of(text: str) -> tuple[str, ...]:
+    """In lower case."""
+    return tuple((ASCII_WORD if text.isascii() else WORD).findall(text.lower()))
 
 
 def merged(text: str, spans: Sequence[Span], across_spaces: bool = False) -> list[Span]:
@@ -74,5 +93,5 @@ def merged(text: str, spans: Sequence[Span], across_spaces: bool = False) -> lis
 
 def numbers_in(text: str) -> list[str]:
     """Runs of digits and English and German number words, sorted, for comparing two texts."""
-    words = [word for word in WORD.findall(text.lower()) if word in NUMBER_WORDS]
-    return sorted([*regex.findall(r"\p{N}+", text), *words])
+    words = [word for word in words_of(text) if word in NUMBER_WORDS]
+    return sorted([*DIGITS.findall(text), *words])

@@ -20,10 +20,9 @@ from fairseq_paraphrase import settings
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.models import conv_discriminator, conv_generator, residual_vqvae
 from fairseq_paraphrase.models.convs2s import ConvConfig
-from fairseq_paraphrase.models.stamp import dictionary_checksum
 from fairseq_paraphrase.models.vqvae_config import ResidualVqvaeConfig
+from fairseq_paraphrase.runtime.weights import Weights
 from fairseq_paraphrase.storage.literals import parse_literal
-from fairseq_paraphrase.storage.stored_model import StoredModel
 
 OURS: dict[str, Any] = {
     conv_generator.NAME: conv_generator.ConvGeneratorConfig,
@@ -64,14 +63,13 @@ def describe(config: Mapping[str, Any]) -> dict[str, Any]:
 
 def build(config: Mapping[str, Any], dictionary: Any) -> nn.Module:
     args = Namespace(**describe(config))
+    if args.arch not in STOCK:
+        raise InputError(f"the architecture {args.arch!r} is no generator")
     if args.arch == "fconv":
         return build_fconv(args, dictionary)
-    network = models.MODEL_REGISTRY[args.arch]
-    if args.arch in OURS:
-        return network(settings.read_config(OURS[args.arch], args), dictionary)
     args.criterion = None  # the LSTM asks whether it is the adaptive one
     task = SimpleNamespace(source_dictionary=dictionary, target_dictionary=dictionary)
-    return network.build_model(args, task)
+    return models.MODEL_REGISTRY[args.arch].build_model(args, task)
 
 
 def build_fconv(args: Namespace, dictionary: Any) -> nn.Module:
@@ -94,34 +92,24 @@ def build_fconv(args: Namespace, dictionary: Any) -> nn.Module:
     return fconv.FConvModel(encoder, decoder)
 
 
-def load_networks(model: StoredModel) -> nn.ModuleDict:
+def load_stock(weights: Weights, dictionary: Any) -> nn.Module:
     try:
         with torch.random.fork_rng(devices=[]):  # the caller's random numbers stay as they were
-            networks = nn.ModuleDict(
-                {name: build(config, model.dictionary) for name, config in model.networks.items()}
-            )
-        checksum = dictionary_checksum(networks["generator"])
-    except InputError as error:
-        raise InputError(f"{model.origin}: {error}") from None
+            network: Any = build(weights.settings, dictionary)
     except (TypeError, ValueError, KeyError, AttributeError, AssertionError, RuntimeError) as error:
-        raise InputError(f"{model.origin}: its settings describe no model ({error!r})") from None
-    if model.weights.get("generator.dictionary_checksum", checksum) != checksum:
-        raise InputError(f"{model.origin}: was trained on data with another dictionary")
-    fill(networks, model)
-    return networks.eval().requires_grad_(False)
+        raise InputError(f"its settings describe no model ({error!r})") from None
+    fill(network, weights)
+    network.make_generation_fast_(need_attn=False)
+    return network.requires_grad_(False)
 
 
 @torch.no_grad()
-def fill(networks: nn.Module, model: StoredModel) -> None:
+def fill(network: nn.Module, weights: Weights) -> None:
     """Copy the weights in. Of tensors that are tied, one name is enough."""
     tied: dict[int, list[str]] = {}
-    tensors: dict[str, Tensor] = networks.state_dict(keep_vars=True)
+    tensors: dict[str, Tensor] = network.state_dict(keep_vars=True)
     for name, tensor in tensors.items():
         tied.setdefault(id(tensor), []).append(name)
     for names in tied.values():
-        stored = next((model.weights[name] for name in names if name in model.weights), None)
-        if stored is None or stored.shape != tensors[names[0]].shape:
-            raise InputError(
-                f"{model.origin}: the weights do not fit the settings and dictionary ({names[0]})"
-            )
-        tensors[names[0]].copy_(stored)
+        name = next((it for it in names if weights.prefix + it in weights.tensors), names[0])
+        tensors[name].copy_(weights.stored(name, *tensors[name].shape))

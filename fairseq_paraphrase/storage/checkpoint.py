@@ -9,10 +9,11 @@ import torch
 
 from fairseq_paraphrase.data.dictionary_pieces import DictionaryPieces
 from fairseq_paraphrase.data.tokenizer import FOLDER, Tokenizer
+from fairseq_paraphrase.data.vocabulary import Vocabulary
 from fairseq_paraphrase.errors import InputError, check_format_version
 from fairseq_paraphrase.models import adversarial_pair, residual_vqvae
 from fairseq_paraphrase.storage.architectures import describe
-from fairseq_paraphrase.storage.stored_model import StoredModel, read_dictionary
+from fairseq_paraphrase.storage.stored_model import StoredModel
 
 LONGEST_INPUT = 64  # where training cut nothing; few corpora of sentences go far past it
 
@@ -53,7 +54,7 @@ def read_checkpoint(path: Path, state: dict[str, Any], data: Path | None = None)
 
     folder = find_data(path, data or Path(task["data"].split(":")[0]))
     named = folder / f"dict.{task.get('source_lang')}.txt"
-    dictionary = read_dictionary(named if named.is_file() else min(folder.glob("dict*.txt")))
+    dictionary = Vocabulary.load(named if named.is_file() else min(folder.glob("dict*.txt")))
     if (folder / FOLDER).is_dir():
         tokenizer = Tokenizer.load(folder / FOLDER)
     else:

@@ -38,6 +38,11 @@ def find_model(model: str | os.PathLike[str]) -> Path:
         ) from None
 
 
+def modified(model: Path) -> int:
+    """When the weights were last written."""
+    return (model / WEIGHTS if model.is_dir() else model).stat().st_mtime_ns
+
+
 def is_our_config(path: Path) -> bool:
     return path.is_file() and FORMAT.encode() in path.read_bytes()
 

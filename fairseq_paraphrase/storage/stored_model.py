@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fairseq.data import Dictionary
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import Tensor
 
 from fairseq_paraphrase import __version__
 from fairseq_paraphrase.data.tokenizer import FOLDER, Tokenizer
+from fairseq_paraphrase.data.vocabulary import Vocabulary
 from fairseq_paraphrase.errors import InputError, check_format_version
 from fairseq_paraphrase.storage.location import (
     CARD,
@@ -32,18 +32,9 @@ class StoredModel:
     origin: Path  # for messages
     networks: dict[str, dict[str, Any]]  # "generator" and perhaps "discriminator": their settings
     weights: dict[str, Tensor]  # each name starts with its network's
-    dictionary: Dictionary
+    dictionary: Vocabulary
     tokenizer: Tokenizer
     longest_input: int  # tokens; training showed the model nothing longer
-
-
-def read_dictionary(path: Path) -> Dictionary:
-    try:
-        return Dictionary.load(str(path))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except Exception:  # fairseq raises a bare Exception for a wrong encoding
-        raise InputError(f"{path}: not a fairseq dictionary") from None
 
 
 def read_folder(folder: Path) -> StoredModel:
@@ -53,6 +44,8 @@ def read_folder(folder: Path) -> StoredModel:
             raise ValueError(f"its format is {config['format']!r}")
         check_format_version(folder, config["format_version"], FORMAT_VERSION)
         networks = {name: dict(settings) for name, settings in config["networks"].items()}
+        if "generator" not in networks:
+            raise ValueError("it names no generator")
         longest_input = int(config["longest_input"])
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{folder / CONFIG}: not a paraphraser's config ({error!r})") from None
@@ -60,8 +53,8 @@ def read_folder(folder: Path) -> StoredModel:
         weights = load_file(folder / WEIGHTS)
     except (OSError, SafetensorError) as error:
         raise InputError(f"{folder / WEIGHTS}: cannot read the weights ({error})") from None
-    dictionary, tokenizer = read_dictionary(folder / DICTIONARY), Tokenizer.load(folder / FOLDER)
-    if any(piece not in dictionary for piece in tokenizer.pieces.vocabulary):
+    dictionary, tokenizer = Vocabulary.load(folder / DICTIONARY), Tokenizer.load(folder / FOLDER)
+    if any(piece not in dictionary.indices for piece in tokenizer.pieces.vocabulary):
         raise InputError(f"{folder / DICTIONARY}: belongs to another tokeniser than the folder's")
     return StoredModel(folder, networks, weights, dictionary, tokenizer, longest_input)
 
@@ -80,7 +73,7 @@ def write_folder(model: StoredModel, card: str, out: Path, overwrite: bool) -> N
     with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=out) as scratch:
         new = Path(scratch)
         (new / WEIGHTS).write_bytes(save(without_repeats(model.weights)))
-        model.dictionary.save(str(new / DICTIONARY))
+        model.dictionary.save(new / DICTIONARY)
         model.tokenizer.save(new / FOLDER)
         (new / CARD).write_text(card, encoding="utf-8", errors="backslashreplace")
         (new / CONFIG).write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")

@@ -11,6 +11,7 @@ from fairseq.tasks import FairseqTask, register_task
 from omegaconf import OmegaConf
 
 from fairseq_paraphrase import compat
+from fairseq_paraphrase.decoding.shortlist import COMMON_TOKENS
 from fairseq_paraphrase.errors import InputError, exit_on_input_error
 from fairseq_paraphrase.models.adversarial_pair import AdversarialPair
 from fairseq_paraphrase.schedule import Phase
@@ -94,14 +95,17 @@ class AdversarialParaphraseTask(ParaphraseTask):
     ) -> Any:
         sample = {**sample, "phase": self.phase}
         sources, targets = sample["net_input"]["src_tokens"].size(1), sample["target"].size(1)
+        # A generator that is trained on part of the vocabulary is also sampled from a part.
+        approximate = getattr(getattr(model.generator, "config", None), "sampled_softmax", 0)
+        common = COMMON_TOKENS if approximate else None
         if self.phase is Phase.ADVERSARIAL_GENERATOR:
             # Tokens past the target's end would weigh on nothing.
-            sample["generated"] = self.sample_from(model.generator, sample, targets)
+            sample["generated"] = self.sample_from(model.generator, sample, targets, common)
         elif self.phase.network == "discriminator":
             # The generator is idle, so this equals sampling the whole set before the epoch.
             # The limit is for the few samples that loop, which would hold up their whole batch.
             steps = max(sources, targets) + 2
-            sample["generated"] = self.sample_from(model.generator, sample, steps)
+            sample["generated"] = self.sample_from(model.generator, sample, steps, common)
         return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
 
     def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:

@@ -15,12 +15,15 @@ from omegaconf import DictConfig
 from torch import Tensor
 
 from fairseq_paraphrase import compat, settings
+from fairseq_paraphrase.allocator import keep_freed_memory
 from fairseq_paraphrase.corpus.text import BOM
 from fairseq_paraphrase.data.tokenizer import FOLDER, Tokenizer
 from fairseq_paraphrase.data.truncated import TruncatedDataset, truncate
 from fairseq_paraphrase.data.vectors import load_vectors, reduce_width
-from fairseq_paraphrase.decoding.greedy import greedy_decode
+from fairseq_paraphrase.decoding.greedy import evaluating, greedy_decode
+from fairseq_paraphrase.decoding.shortlist import Shortlist
 from fairseq_paraphrase.errors import InputError, exit_on_input_error
+from fairseq_paraphrase.runtime.stock import StockNetwork
 from fairseq_paraphrase.tasks import validation_bleu
 
 logger = logging.getLogger(__name__)
@@ -47,6 +50,7 @@ def configure_run(run: DictConfig, criterion: str) -> None:
         logger.warning("ignoring --eval-bleu-args: validation always decodes greedily")
     if run.checkpoint.best_checkpoint_metric in ("bleu", "ibleu"):
         run.checkpoint.maximize_best_checkpoint_metric = True
+    keep_freed_memory()
 
     # torch's DDP needs every loss to come from the model's forward and to reach every parameter.
     distributed = run.distributed_training
@@ -148,13 +152,21 @@ class ParaphraseTask(TranslationTask):
         """Reused batches depend on the epoch a process began in: a resumed run would differ."""
         return False
 
-    def sample_from(self, model: Any, sample: dict[str, Any], steps: int) -> Tensor:
-        source, lengths = sample["net_input"]["src_tokens"], sample["net_input"]["src_lengths"]
-        return greedy_decode(model, source, lengths, steps)
+    def sample_from(
+        self, generator: Any, sample: dict[str, Any], steps: int, common: int | None = None
+    ) -> Tensor:
+        """Greedy outputs, from the ``common`` commonest tokens and the source's, or from all."""
+        source = sample["net_input"]["src_tokens"]
+        with evaluating(generator):
+            fast = hasattr(generator, "as_network")
+            network = generator.as_network() if fast else StockNetwork(generator)
+            shortlist = Shortlist(network.output, source, len(self.tgt_dict), common)
+            return greedy_decode(network, source, shortlist, steps)
 
     def valid_step(self, sample: dict[str, Any], model: Any, criterion: Any) -> Any:
         source = sample["net_input"]["src_tokens"]
-        sample = {**sample, "generated": self.sample_from(model, sample, 2 * source.size(1) + 10)}
+        generator, steps = getattr(model, "generator", model), 2 * source.size(1) + 10
+        sample = {**sample, "generated": self.sample_from(generator, sample, steps)}
         loss, size, log = FairseqTask.valid_step(self, sample, model, criterion)
         sentences = (source, sample["target"], sample["generated"])
         return loss, size, log | validation_bleu.batch_sums(*map(self.to_text, sentences))

@@ -10,12 +10,6 @@ from pathlib import Path
 
 from fairseq_paraphrase.errors import InputError
 
-ENVIRONMENT = {
-    "PYTHONWARNINGS": "ignore",
-    # Otherwise glibc hands every large tensor back to the kernel, which slows training on a CPU.
-    "MALLOC_MMAP_THRESHOLD_": "4294967296",
-    "MALLOC_TRIM_THRESHOLD_": "4294967296",
-}
 PROGRESS_LINES = 20
 
 
@@ -29,7 +23,7 @@ def run_fairseq_train(arguments: Sequence[str], log: Path) -> None:
             command,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            env=ENVIRONMENT | os.environ,
+            env={"PYTHONWARNINGS": "ignore"} | os.environ,
             text=True,
             errors="replace",
         ) as process,

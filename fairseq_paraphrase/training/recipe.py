@@ -39,7 +39,7 @@ class Recipe:
         tokens = 8000 if large else 500 if self.examples < 30_000 else 1000
         flags += f" --dropout {dropout} --lr {1e-3 if large else 3e-3} --max-tokens {tokens}"
         flags += " --max-tokens-valid 8000 --truncate-training 64 --num-workers 0"
-        return f"{flags} --optimizer adam --adam-betas (0.9,0.98) --clip-norm 1".split()
+        return f"{flags} --optimizer fused_adam --adam-betas (0.9,0.98) --clip-norm 1".split()
 
     def schedule_flags(self, speed: Speed, seconds: float) -> list[str]:
         """The rounds come in whole epochs, and only where pre-training keeps half of the time."""

@@ -1,0 +1,22 @@
+"""``--optimizer fused_adam``: fairseq's Adam, with torch's kernel that takes one pass for seven."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from fairseq.optim import FairseqOptimizer, register_optimizer
+from fairseq.optim.adam import FairseqAdam, FairseqAdamConfig
+
+
+@dataclass
+class FusedAdamConfig(FairseqAdamConfig):
+    pass
+
+
+@register_optimizer("fused_adam", dataclass=FusedAdamConfig)
+class FusedAdam(FairseqAdam):
+    """It adds epsilon after the bias correction and not before, which shows in the first steps."""
+
+    def __init__(self, cfg: FusedAdamConfig, params: Any) -> None:
+        FairseqOptimizer.__init__(self, cfg)
+        self._optimizer = torch.optim.AdamW(params, **self.optimizer_config, fused=True)

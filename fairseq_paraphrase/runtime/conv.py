@@ -1,0 +1,150 @@
+"""ConvS2S: the generator and the discriminator, for training and for decoding."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from fairseq_paraphrase.data.vocabulary import PAD
+from fairseq_paraphrase.runtime.convolution import Convolution
+from fairseq_paraphrase.runtime.dropout import dropout
+from fairseq_paraphrase.runtime.network import MAX_POSITIONS
+from fairseq_paraphrase.runtime.weights import Dense, Weights
+
+HALF = math.sqrt(0.5)  # keeps the variance of a sum
+
+
+class DecoderLayer(NamedTuple):
+    convolution: Convolution
+    query: Dense
+    context: Dense
+
+
+class Memory(NamedTuple):
+    keys: Tensor  # B x S x E
+    values: Tensor  # B x S x E, times the square root of the sentence's length
+    mask: Tensor  # B x 1 x S: minus infinity at padding
+
+    def select(self, sentences: Tensor) -> "Memory":
+        return Memory(*(part.index_select(0, sentences) for part in self))
+
+
+class ConvNetwork:
+    """Gradients reach the tensors in ``weights``. ``outputs`` is None for a tied output layer."""
+
+    most_positions = MAX_POSITIONS
+
+    def __init__(
+        self, weights: Weights, tokens: int, outputs: int | None = None, drop_rate: float = 0.0
+    ) -> None:
+        embed, width, kernel = map(weights.size, ("embed_dim", "conv_dim", "kernel_size"))
+        encoder, decoder = weights.under("encoder"), weights.under("decoder")
+
+        def convolution(part: Weights, index: int) -> Convolution:
+            layer = part.under(f"convolutions.{index}")
+            weight = layer.normed("weight", kernel, width, 2 * width, dim=2)
+            return Convolution(weight, layer.take("bias", 2 * width))
+
+        self.drop_rate, self.kernel = drop_rate, kernel
+        self.embeddings = encoder.take("embed_tokens.weight", tokens, embed)
+        self.positions = encoder.take("embed_positions.weight", MAX_POSITIONS + PAD + 1, embed)
+        self.encoder_in = encoder.normed_dense("fc1", embed, width)
+        self.encoder = [convolution(encoder, i) for i in range(weights.size("encoder_layers"))]
+        self.encoder_out = encoder.normed_dense("fc2", width, embed)
+        self.decoder_in = decoder.normed_dense("fc1", embed, width)
+        self.decoder = [
+            DecoderLayer(
+                convolution(decoder, index),
+                decoder.normed_dense(f"attention.{index}.in_projection", width, embed),
+                decoder.normed_dense(f"attention.{index}.out_projection", embed, width),
+            )
+            for index in range(weights.size("decoder_layers"))
+        ]
+        self.hidden = decoder.dense("hidden", width, embed)
+        self.output = (
+            Dense(self.embeddings, decoder.take("output.bias", tokens))
+            if outputs is None
+            else decoder.dense("output", embed, outputs)
+        )
+
+    def drop(self, states: Tensor) -> Tensor:
+        return dropout(states, self.drop_rate)
+
+    def encode(self, source: Tensor) -> Memory:
+        real = source.T.ne(PAD)  # the convolutions want time first
+        places = real.cumsum(0) * real + PAD
+        embedded = F.embedding(source.T, self.embeddings, PAD)
+        embedded = self.drop(embedded + F.embedding(places, self.positions, PAD))
+        kept = None if real.all() else real[:, :, None].to(embedded.dtype)
+        states = self.encoder_in(embedded)
+        for layer in self.encoder:
+            inputs = self.drop(states if kept is None else states * kept)
+            gated = F.glu(layer(inputs, before=(self.kernel - 1) // 2))
+            states = (states + gated).mul_(HALF)
+        keys = self.encoder_out(states)
+        if keys.requires_grad:  # every decoder layer sends a gradient here
+            share = 1 / (2 * len(self.decoder))
+            keys.register_hook(lambda gradient: gradient * share)
+        values = (keys + embedded) * (real.sum(0)[:, None] / 2).sqrt().to(keys.dtype)
+        mask = keys.new_zeros(source.shape).masked_fill_(~real.T, -math.inf)
+        keys, values = (part.transpose(0, 1).contiguous() for part in (keys, values))
+        return Memory(keys, values, mask[:, None])
+
+    def vectors(self, source: Tensor) -> tuple[Tensor, Tensor]:
+        return self.encode(source).keys, source.eq(PAD)
+
+    def features(
+        self, source: Tensor, prefixes: Sequence[Tensor], sentences: Tensor | None = None
+    ) -> list[Tensor]:
+        memory = self.encode(source)
+        memory = memory if sentences is None else memory.select(sentences)
+        return [self.decode(prefix, memory) for prefix in prefixes]
+
+    def decode(self, prefix: Tensor, memory: Memory) -> Tensor:
+        embedded = self.drop(F.embedding(prefix.T, self.embeddings, PAD))
+        states = self.decoder_in(embedded)
+        for layer in self.decoder:
+            gated = F.glu(layer.convolution(self.drop(states), before=self.kernel - 1))
+            queries = (layer.query(gated) + embedded).transpose(0, 1)
+            context = layer.context(attend(queries, memory).transpose(0, 1).contiguous())
+            states = merge(states, gated, context)
+        return self.drop(self.hidden(states)).transpose(0, 1)
+
+    def start(self, source: Tensor) -> "ConvDecoding":
+        return ConvDecoding(self, self.encode(source))
+
+
+def attend(queries: Tensor, memory: Memory) -> Tensor:
+    scores = torch.baddbmm(memory.mask, queries, memory.keys.mT, alpha=HALF)
+    return scores.softmax(dim=2).bmm(memory.values)
+
+
+def merge(states: Tensor, gated: Tensor, context: Tensor) -> Tensor:
+    return states.add(gated + context, alpha=HALF).mul_(HALF)
+
+
+class ConvDecoding:
+    """A step needs only each layer's last K - 1 inputs. A sentence's outputs share its memory."""
+
+    def __init__(self, network: ConvNetwork, memory: Memory) -> None:
+        self.network, self.memory = network, memory
+        self.pasts: dict[int, Tensor] = {}
+
+    def step(self, tokens: Tensor) -> Tensor:
+        network = self.network
+        embedded = network.embeddings.index_select(0, tokens.flatten())
+        states = network.decoder_in(embedded)
+        for index, (convolution, query, context) in enumerate(network.decoder):
+            outputs, self.pasts[index] = convolution.step(self.pasts.get(index), states)
+            gated = F.glu(outputs)
+            queries = query(gated).add_(embedded).view(*tokens.shape, -1)
+            states = merge(states, gated, context(attend(queries, self.memory).flatten(0, 1)))
+        return network.hidden(states)
+
+    def select(self, rows: Tensor, sentences: Tensor | None) -> None:
+        self.pasts = {index: past.index_select(0, rows) for index, past in self.pasts.items()}
+        if sentences is not None:
+            self.memory = self.memory.select(sentences)

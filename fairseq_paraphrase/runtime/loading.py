@@ -1,0 +1,36 @@
+"""From a stored model to its networks. fairseq is imported only for its own architectures."""
+
+import torch
+
+from fairseq_paraphrase.data.vocabulary import checksum
+from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.runtime.conv import ConvNetwork
+from fairseq_paraphrase.runtime.network import Network
+from fairseq_paraphrase.runtime.stock import StockNetwork
+from fairseq_paraphrase.runtime.vqvae import VqvaeNetwork
+from fairseq_paraphrase.runtime.weights import Weights
+from fairseq_paraphrase.storage.stored_model import StoredModel
+
+
+def load_network(
+    model: StoredModel, name: str, device: torch.device, dtype: torch.dtype = torch.float32
+) -> Network:
+    """``name`` is "generator" or "discriminator"."""
+    weights = Weights(model.weights, model.networks[name], f"{name}.", device, dtype)
+    dictionary, arch = model.dictionary, weights.settings.get("arch")
+    try:
+        own = checksum(dictionary.symbols)
+        if model.weights.get("generator.dictionary_checksum", own) != own:
+            raise InputError("was trained on data with another dictionary")
+        if name == "discriminator":
+            return ConvNetwork(weights, len(dictionary), outputs=1)
+        if arch == "conv_adv_generator":
+            return ConvNetwork(weights, len(dictionary))
+        if arch == "residual_vqvae_transformer":
+            return VqvaeNetwork(weights, dictionary)
+
+        from fairseq_paraphrase.storage.architectures import load_stock
+
+        return StockNetwork(load_stock(weights, dictionary).to(device, dtype))
+    except InputError as error:
+        raise InputError(f"{model.origin}: {error}") from None

@@ -1,0 +1,125 @@
+"""Sharing windows of input between this process and helper processes.
+
+One thread in each of several processes beats several threads in one: a search's operations are too
+small to split well, and the text around it is handled in Python. This process works too, so a short
+input never waits for a helper to start, and a helper that fails costs only time.
+"""
+
+import logging
+import multiprocessing
+import signal
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from typing import Any
+
+from fairseq_paraphrase.allocator import keep_freed_memory
+
+logger = logging.getLogger(__name__)
+
+Work = Callable[[Any, Any], Any]  # of a window and a request
+
+MOST_BY_DEFAULT = 8  # each holds torch and the model
+IDLE_SECONDS = 60  # after which a helper ends; the next long input starts it again
+IN_FLIGHT = 2  # windows per helper: one in work, and one waiting
+
+
+class Workers:
+    """``prepare`` runs once in each helper, and gives the function that does a window there."""
+
+    def __init__(self, count: int | None = 1, prepare: Callable[[], Work] | None = None) -> None:
+        self.count, self.prepare = count, prepare
+        self.pool: Any = None
+
+    def map(self, work: Work, windows: Iterable[Any], request: Any) -> Iterator[Any]:
+        """Each window's result, in order. Only a few windows are read ahead."""
+        import torch
+
+        threads = torch.get_num_threads()
+        count = self.count or min(threads, MOST_BY_DEFAULT)
+        if count == 1 or multiprocessing.current_process().daemon:  # which may have no children
+            yield from (work(window, request) for window in windows)
+            return
+        own_threads = max(1, threads // count)
+        pending: deque[tuple[Any, Future[Any]]] = deque()
+        ready: Future[Any] | None = None
+
+        def next_result() -> Any:
+            window, future = pending.popleft()
+            if (error := future.exception()) is None:
+                return future.result()
+            self.give_up(error)
+            return work(window, request)
+
+        try:
+            for number, window in enumerate(windows):
+                if number == 1:  # a second window shows that the input is long
+                    ready = self.submit(count - 1, own_threads, None, None)
+                if ready is not None and ready.done() and (error := ready.exception()):
+                    self.give_up(error)
+                helped = ready is not None and self.count != 1
+                busy = sum(not future.done() for _, future in pending)
+                if helped and ready and ready.done() and busy < IN_FLIGHT * (count - 1):
+                    future = self.submit(count - 1, own_threads, window, request)
+                else:
+                    with torch_threads(own_threads if helped else threads):
+                        (future := Future()).set_result(work(window, request))
+                pending.append((window, future))
+                while pending and (pending[0][1].done() or len(pending) > 2 * IN_FLIGHT * count):
+                    yield next_result()
+        except Exception:  # as without helpers, what came before a bad line is delivered
+            while pending:
+                yield next_result()
+            raise
+        while pending:
+            yield next_result()
+
+    def submit(self, helpers: int, threads: int, window: Any, request: Any) -> "Future[Any]":
+        try:
+            if self.pool is None:
+                # Unlike multiprocessing, loky neither forks torch nor reruns the caller's script.
+                from loky import ProcessPoolExecutor
+
+                self.pool = ProcessPoolExecutor(
+                    helpers,
+                    timeout=IDLE_SECONDS,
+                    initializer=start_helper,
+                    env={"OMP_NUM_THREADS": str(threads), "MKL_NUM_THREADS": str(threads)},
+                )
+            return self.pool.submit(help_with, self.prepare, window, request)
+        except (OSError, RuntimeError, ImportError) as error:
+            (failed := Future[Any]()).set_exception(error)
+            return failed
+
+    def give_up(self, error: BaseException) -> None:
+        if self.count != 1:
+            logger.warning("a helper process failed (%.200r); going on without helpers", error)
+        self.count = 1
+
+
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    import torch
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+def start_helper() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to answer
+    keep_freed_memory()
+
+
+prepared: list[Work] = []  # in a helper
+
+
+def help_with(prepare: Callable[[], Work], window: Any, request: Any) -> Any:
+    """Without a window this only gets the helper ready."""
+    if not prepared:
+        prepared.append(prepare())
+    return None if window is None else prepared[0](window, request)

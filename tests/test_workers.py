@@ -1,0 +1,67 @@
+"""Sharing a long input among processes."""
+
+import os
+import shutil
+import time
+from itertools import count
+
+import pytest
+
+from fairseq_paraphrase import InputError, Paraphraser, paraphraser
+from fairseq_paraphrase.workers import Workers
+
+pytestmark = pytest.mark.filterwarnings("ignore::fairseq_paraphrase.ShortfallWarning")
+QUESTIONS = [f"Where can I sell my {n} old scooters?" for n in range(2, 10)]
+
+
+def until(condition):
+    """Windows for as long as it takes a helper to start."""
+    deadline = time.monotonic() + 120
+    for number in count():
+        if condition():
+            return
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+        yield number
+
+
+def test_helpers_share_the_work_and_the_order_stays():
+    def work(window, request):
+        return window + request, os.getpid()
+
+    results, workers = [], Workers(2, lambda: work)
+    for result in workers.map(work, until(lambda: len({it[1] for it in results}) == 2), 100):
+        results.append(result)
+    assert [number for number, _ in results] == list(range(100, 100 + len(results)))
+
+
+def test_a_helper_that_dies_costs_no_result(caplog):
+    workers = Workers(2, lambda: lambda window, request: os._exit(1))
+    results = list(workers.map(lambda window, _: window, until(lambda: caplog.text), None))
+    assert results == list(range(len(results)))
+    assert "going on without helpers" in caplog.text
+
+
+def test_what_came_before_a_bad_line_is_delivered():
+    def windows():
+        yield from range(3)
+        raise InputError("line 4")
+
+    results = []
+    with pytest.raises(InputError, match="line 4"):
+        results.extend(Workers(2, lambda: max).map(max, windows(), 0))
+    assert results == [0, 1, 2]
+
+
+def test_a_helper_paraphrases_as_its_parent_does_and_only_with_the_same_model(pairs_run, tmp_path):
+    folder = shutil.copytree(pairs_run.folder, tmp_path / "model")
+    model = Paraphraser.load(folder, workers=2)
+    request = paraphraser.Request.checked(2, [], 1, 0.5, "en", None)
+    helped = model._workers.submit(1, 1, QUESTIONS, request).result()
+    alone = model.paraphrase(QUESTIONS, 2, variety=0.5)
+    assert helped == alone
+    assert [it.shortfall for it in helped] == [it.shortfall for it in alone]
+
+    (folder / "model.safetensors").touch()
+    with pytest.raises(InputError, match="has changed since it was loaded"):
+        model._workers.prepare()
