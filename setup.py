@@ -12,6 +12,7 @@ VERSION = re.findall('__version__ = "(.+)"', (HERE / "fairseq_paraphrase/__init_
 HAS_WHEEL = 'sys_platform == "linux" and platform_machine == "x86_64" and python_version < "3.13"'
 NO_WHEEL = 'sys_platform != "linux" or platform_machine != "x86_64" or python_version >= "3.13"'
 FORK = 'python_version >= "3.11"'
+MEANING = "sentence-transformers>=3"
 
 setup(
     name="fairseq-paraphrase",
@@ -47,7 +48,8 @@ setup(
     ],
     extras_require={
         "benchmark": ["ctranslate2>=4.5", "psutil", "vector-quantize-pytorch>=1.22"],
-        "dev": ["hypothesis", "mypy", "psutil", "pytest", "pytest-xdist", "ruff"],
+        "meaning": [MEANING],
+        "dev": ["hypothesis", "mypy", "psutil", "pytest", "pytest-xdist", "ruff", MEANING],
     },
     entry_points={"console_scripts": ["fairseq-paraphrase = fairseq_paraphrase.cli:main"]},
 )

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, overload
 
 from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.meaning import DEFAULT_MODEL
 from fairseq_paraphrase.quiet import quietly
 from fairseq_paraphrase.results import PairScore, Paraphrase, Paraphrases, ShortfallWarning
 from fairseq_paraphrase.rewriting.assembly import put_together, take_apart
@@ -28,8 +29,11 @@ MOST_WORKERS = 256
 class Paraphraser:
     """Make one with ``Paraphraser.load``."""
 
-    def __init__(self, engine: "Engine", workers: Workers | None = None) -> None:
+    def __init__(
+        self, engine: "Engine", workers: Workers | None = None, meaning_model: str = DEFAULT_MODEL
+    ) -> None:
         self._engine, self._workers = engine, workers or Workers()
+        self._meaning_model = meaning_model
 
     @classmethod
     def load(
@@ -39,25 +43,27 @@ class Paraphraser:
         device: str | None = None,
         exact: bool = False,
         workers: int | None = None,
+        meaning_model: str | os.PathLike[str] = DEFAULT_MODEL,
     ) -> "Paraphraser":
         """Open a model folder, a checkpoint or a hub name, by default on a GPU if there is one.
 
         ``exact`` switches the search's approximations off. On a CPU, long inputs are shared among
         ``workers`` processes, this one included: by default one per core, and at most 8.
+        ``meaning_model`` is loaded only once ``min_meaning`` is asked for.
         """
         if workers is not None:
             require_count(workers, "workers", 1, MOST_WORKERS)
         path = find_model(model).absolute()
         engine = load_engine(path, device, exact)
-        if engine.device.type != "cpu":
-            return cls(engine)
-        return cls(engine, Workers(workers, partial(helper_work, path, exact, modified(path))))
+        prepare = partial(helper_work, path, exact, modified(path), str(meaning_model))
+        count = workers if engine.device.type == "cpu" else 1
+        return cls(engine, Workers(count, prepare), str(meaning_model))
 
     @cached_property
     def _rewriter(self) -> "Rewriter":
         from fairseq_paraphrase.rewriting.rewriter import Rewriter
 
-        return Rewriter(self._engine)
+        return Rewriter(self._engine, self._meaning_model)
 
     @overload
     def paraphrase(  # type: ignore[overload-overlap]
@@ -70,6 +76,8 @@ class Paraphraser:
         variety: float = ...,
         language: str = ...,
         beam: int | None = ...,
+        overlap: float | None = ...,
+        min_meaning: float | None = ...,
     ) -> Paraphrases: ...
 
     @overload
@@ -83,6 +91,8 @@ class Paraphraser:
         variety: float = ...,
         language: str = ...,
         beam: int | None = ...,
+        overlap: float | None = ...,
+        min_meaning: float | None = ...,
     ) -> Iterator[Paraphrases]: ...
 
     @overload
@@ -96,6 +106,8 @@ class Paraphraser:
         variety: float = ...,
         language: str = ...,
         beam: int | None = ...,
+        overlap: float | None = ...,
+        min_meaning: float | None = ...,
     ) -> list[Paraphrases]: ...
 
     def paraphrase(
@@ -108,6 +120,8 @@ class Paraphraser:
         variety: float = 0.0,
         language: str = "en",
         beam: int | None = None,
+        overlap: float | None = None,
+        min_meaning: float | None = None,
     ) -> Paraphrases | list[Paraphrases] | Iterator[Paraphrases]:
         """``n`` different paraphrases, none of them the input, or a ``ShortfallWarning``.
 
@@ -115,9 +129,10 @@ class Paraphraser:
         Terms in ``keep`` come through exactly, as numbers and names do anyway. ``variety``, from 0
         to 1, makes the search random. ``language`` picks the rules for splitting sentences.
         ``beam`` fixes the width of the search, which otherwise grows until there are enough
-        paraphrases; 1 is greedy and the fastest.
+        paraphrases; 1 is greedy and the fastest. ``overlap`` asks for that BLEU against the input,
+        from 0 to 1. ``min_meaning`` drops sentences whose meaning score is lower.
         """
-        request = Request.checked(n, keep, seed, variety, language, beam)
+        request = Request(n, keep, seed, variety, language, beam, overlap, min_meaning).checked()
 
         def results(texts: Iterator[str]) -> Iterator[Paraphrases]:
             size = max(LEAST_WINDOW, WINDOW // n)
@@ -133,7 +148,7 @@ class Paraphraser:
         return results(text) if isinstance(text, Iterator) else list(results(iter(text)))
 
     def _paraphrase_all(self, texts: list[str], request: Request) -> list[Paraphrases]:
-        n, keep, language = request.n, request.keep, request.language
+        n, keep, language = request.n, list(request.keep), request.language
         lexicon, longest = self._rewriter.lexicon, self._engine.longest_input
         parts = [list(take_apart(text, keep, lexicon, longest, language)) for text in texts]
         sentences = [
@@ -194,9 +209,9 @@ def load_engine(model: str | os.PathLike[str], device: str | None, exact: bool =
 
 
 def helper_work(
-    path: Path, exact: bool, stamp: int
+    path: Path, exact: bool, stamp: int, meaning_model: str
 ) -> Callable[[list[str], Request], list[Paraphrases]]:
     engine = load_engine(path, "cpu", exact)
     if modified(path) != stamp:
         raise InputError(f"{path}: has changed since it was loaded")
-    return Paraphraser(engine)._paraphrase_all
+    return Paraphraser(engine, None, meaning_model)._paraphrase_all

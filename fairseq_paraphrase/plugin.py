@@ -8,6 +8,7 @@ compat.apply()
 for _module in (
     "models.conv_generator",
     "models.conv_discriminator",
+    "models.copy_generator",
     "models.residual_vqvae",
     "optimizer",
     "criterions.penalized_nll",

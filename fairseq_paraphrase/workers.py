@@ -31,6 +31,7 @@ class Workers:
     def __init__(self, count: int | None = 1, prepare: Callable[[], Work] | None = None) -> None:
         self.count, self.prepare = count, prepare
         self.pool: Any = None
+        self.ready: Future[Any] | None = None  # done once a helper has loaded the model
 
     def map(self, work: Work, windows: Iterable[Any], request: Any) -> Iterator[Any]:
         """Each window's result, in order. Only a few windows are read ahead."""
@@ -43,7 +44,6 @@ class Workers:
             return
         own_threads = max(1, threads // count)
         pending: deque[tuple[Any, Future[Any]]] = deque()
-        ready: Future[Any] | None = None
 
         def next_result() -> Any:
             window, future = pending.popleft()
@@ -53,14 +53,15 @@ class Workers:
             return work(window, request)
 
         try:
-            for number, window in enumerate(windows):
-                if number == 1:  # a second window shows that the input is long
-                    ready = self.submit(count - 1, own_threads, None, None)
+            for window, is_last in with_last_marked(windows):
+                if self.ready is None and not is_last:  # a second window shows a long input
+                    self.ready = self.submit(count - 1, own_threads, None, None)
+                ready = self.ready
                 if ready is not None and ready.done() and (error := ready.exception()):
                     self.give_up(error)
-                helped = ready is not None and self.count != 1
-                busy = sum(not future.done() for _, future in pending)
-                if helped and ready and ready.done() and busy < IN_FLIGHT * (count - 1):
+                helped = ready is not None and self.count != 1 and (bool(pending) or not is_last)
+                free = sum(not it.done() for _, it in pending) < IN_FLIGHT * (count - 1)
+                if helped and ready and ready.done() and free and not is_last:
                     future = self.submit(count - 1, own_threads, window, request)
                 else:
                     with torch_threads(own_threads if helped else threads):
@@ -96,6 +97,19 @@ class Workers:
         if self.count != 1:
             logger.warning("a helper process failed (%.200r); going on without helpers", error)
         self.count = 1
+
+
+def with_last_marked(windows: Iterable[Any]) -> Iterator[tuple[Any, bool]]:
+    """An error in reading comes after the windows before it."""
+    held: list[Any] = []
+    try:
+        for window in windows:
+            yield from ((earlier, False) for earlier in held)
+            held = [window]
+    except Exception:
+        yield from ((earlier, True) for earlier in held)
+        raise
+    yield from ((earlier, True) for earlier in held)
 
 
 @contextmanager

@@ -34,3 +34,23 @@ generate_and_score() {
   fairseq-paraphrase evaluate --source "$1/text/test.src" --reference "$1/text/test.tgt" \
     --hypothesis "$3"
 }
+
+# prepare_quora QUORA_TSV FOLDER SPLIT: unless the folder holds that split already.
+prepare_quora() {
+  if [ ! -d "$2/bin" ]; then
+    fairseq-paraphrase prepare "$1" --out "$2" --split "$3" --tokens gpt2 --lowercase
+  elif grep -qF "\"split\": \"$3\"" "$2/prepare.json"; then
+    echo "Using the $3 data prepared earlier in $2"
+  else
+    echo "$2 holds another split than $3; choose another OUT" >&2
+    return 1
+  fi
+}
+
+# likelihood_only UPDATES: the flags for a small generator that trains with no discriminator.
+likelihood_only() {
+  echo --generator-pretrain-epochs 1000 --discriminator-pretrain-epochs 0 --adversarial-rounds 0 \
+    --max-update "$1" --total-num-update "$1" --lr 4e-3 --lr-scheduler polynomial_decay \
+    --warmup-updates 100 --adam-betas '(0.9,0.98)' --clip-norm 1 --truncate-training 40 \
+    --max-tokens-valid 8000 --num-workers 0 --no-epoch-checkpoints
+}

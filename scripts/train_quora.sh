@@ -32,14 +32,7 @@ paper)
 *) usage ;;
 esac
 
-if [ ! -d "$out/data/bin" ]; then
-  fairseq-paraphrase prepare "$pairs" --out "$out/data" --split "$split" --tokens gpt2 --lowercase
-elif grep -qF "\"split\": \"$split\"" "$out/data/prepare.json"; then
-  echo "Using the $split data prepared earlier in $out/data"
-else
-  echo "$out/data holds another split than $split; choose another OUT" >&2
-  exit 1
-fi
+prepare_quora "$pairs" "$out/data" "$split"
 
 last=$out/checkpoint_last.pt
 if [ -n "${MINUTES:-}" ]; then

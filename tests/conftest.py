@@ -75,7 +75,7 @@ def pairs_run(tmp_path_factory):
     wordings += ["Who wants my used {}?", "Is there a buyer for my old {}?"]
     rows = [f"{x}\t{y}\n".format(it, it) for it in things for x, y in permutations(wordings, 2)]
     folder = tmp_path_factory.mktemp("pairs_run")
-    small = "--arch conv_adv_generator_tiny --lr 0.01 --dropout 0 --generator-pretrain-epochs 20"
+    small = "--arch conv_copy_generator_tiny --lr 0.01 --dropout 0 --generator-pretrain-epochs 20"
     small += " --save-interval 23 --validate-interval 23"
     pairs = write(folder / "pairs.tsv", "".join(rows))
     return trained_by_the_command(pairs, folder, "--lowercase", f"--fairseq={small}")

@@ -9,6 +9,7 @@ from fairseq_paraphrase.corpus.outputs import read_outputs
 from fairseq_paraphrase.corpus.text import align, read_lines, tidy
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.evaluation.bleu import IBLEU_ALPHA
+from fairseq_paraphrase.meaning import Meaning
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,6 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the system's outputs: one a line, or as fairseq-generate printed them",
     )
     add("--alpha", type=float, default=IBLEU_ALPHA, help=f"of iBLEU (default: {IBLEU_ALPHA})")
+    add("--meaning", action="store_true", help="add the meaning score; needs the meaning extra")
+    shared.add_meaning_model(parser)
     shared.add_json(parser)
     shared.add_encoding(parser)
 
@@ -51,5 +54,6 @@ def run(args: argparse.Namespace) -> None:
 
     from fairseq_paraphrase.evaluation.scores import evaluate  # rouge-score is slow to import
 
-    result = evaluate(sources, references, hypotheses, args.alpha)
+    meaning = Meaning(args.meaning_model) if args.meaning else None
+    result = evaluate(sources, references, hypotheses, args.alpha, meaning)
     print(json.dumps(result.to_json(), indent=2) if args.json else result)

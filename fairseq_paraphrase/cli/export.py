@@ -13,6 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("checkpoint", type=Path, metavar="CHECKPOINT", help="a .pt file from fairseq-train")
     add("--out", type=Path, required=True, metavar="MODEL", help="the folder to write")
     add("--data", type=Path, metavar="DIR", help="the training data, if it has moved")
+    add("--half", action="store_true", help="store the weights in 16 bits, at half the size")
     add("--overwrite", action="store_true", help="replace a model that is there")
 
 
@@ -24,6 +25,8 @@ def run(args: argparse.Namespace) -> None:
 
         state = checkpoint.read_state(args.checkpoint)
         model = checkpoint.read_checkpoint(args.checkpoint, state, args.data)
+        if args.half:
+            model.weights = stored_model.halved(model.weights)
         Engine(model, "cpu")  # what cannot be opened is not written
     data = describe_prepared(args.data or Path(state["cfg"]["task"]["data"]))
     text = card.model_card(model, card.checkpoint_sections(state, data))

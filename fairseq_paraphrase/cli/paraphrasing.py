@@ -17,8 +17,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add, count = parser.add_argument, shared.number(int, 1, MOST_PARAPHRASES)
     add("-n", type=count, default=1, help="paraphrases of each input (default: 1)")
     add("--keep", action="append", default=[], metavar="TERM", help="leave it as it is; repeatable")
-    variety = shared.number(float, 0, 1)
-    add("--variety", type=variety, default=0.0, help="randomness of the search, 0 (default) to 1")
+    share = shared.number(float, 0, 1)
+    add("--overlap", type=share, help="BLEU against the input to aim for, from 0 to 1, such as 0.3")
+    add("--min-meaning", type=share, metavar="SCORE", help="drop outputs below it, such as 0.85")
+    shared.add_meaning_model(parser)
+    add("--variety", type=share, default=0.0, help="randomness of the search, 0 (default) to 1")
     add("--language", default="en", metavar="CODE", help="to split sentences by (default: en)")
     beam, workers = shared.number(int, 1, WIDEST_BEAM), shared.number(int, 1, MOST_WORKERS)
     add("--beam", type=beam, help="search once, this wide; 1 is fastest (default: as needed)")
@@ -36,7 +39,11 @@ class Session:
         keep_freed_memory()
         self.args = args
         self.model = Paraphraser.load(
-            args.model, device=args.device, exact=args.exact, workers=args.workers
+            args.model,
+            device=args.device,
+            exact=args.exact,
+            workers=args.workers,
+            meaning_model=args.meaning_model,
         )
         self.inputs = self.paraphrases = self.short = self.unchanged = 0
         warnings.simplefilter("ignore", ShortfallWarning)  # one report at the end says it
@@ -51,6 +58,8 @@ class Session:
             variety=args.variety,
             language=args.language,
             beam=args.beam,
+            overlap=args.overlap,
+            min_meaning=args.min_meaning,
         ):
             if results[0].text.strip():
                 self.inputs += 1

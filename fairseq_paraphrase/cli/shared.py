@@ -4,6 +4,8 @@ import argparse
 import math
 from collections.abc import Callable
 
+from fairseq_paraphrase.meaning import DEFAULT_MODEL
+
 SWITCH = {"auto": None, "on": True, "off": False}
 
 
@@ -24,6 +26,11 @@ def number(kind: type, least: float, most: float = math.inf) -> Callable[[str], 
 def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", required=True, help="a model folder, checkpoint or hub name")
     parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
+
+
+def add_meaning_model(parser: argparse.ArgumentParser) -> None:
+    text = "sentence embeddings for the meaning score (default: %(default)s)"
+    parser.add_argument("--meaning-model", default=DEFAULT_MODEL, metavar="MODEL", help=text)
 
 
 def add_encoding(parser: argparse.ArgumentParser) -> None:

@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> None:
     common = [str(data / "bin"), "--user-dir", "fairseq_paraphrase", "--save-dir", str(work)]
 
     if plan.flags is None:
-        recipe = recipe_for(data, plan.unit)
+        recipe = recipe_for(data, plan.unit, bart_of(args))
         flags = [*recipe.model_flags(), "--seed", str(args.seed)]
         with quietly():
             from fairseq_paraphrase.training.speed import measure_speed
@@ -89,6 +89,8 @@ def open_run(args: argparse.Namespace, work: Path) -> Plan:
     same = earlier is not None and earlier.request == request
     check_model_destination(args.out, args.overwrite or same)
     corpus = prepare.read_corpus(args)
+    if bart_of(args) and corpus.unit != "pairs":
+        raise InputError(f"{args.inputs[0]}: is plain text, and BART is trained on pairs")
     splits = prepare.split_corpus(args, corpus, HELD_OUT)  # bad input stops before anything goes
     if earlier:
         shutil.rmtree(work)
@@ -98,17 +100,21 @@ def open_run(args: argparse.Namespace, work: Path) -> Plan:
     return plan
 
 
-def recipe_for(data: Path, unit: str) -> Recipe:
+def bart_of(args: argparse.Namespace) -> str | None:
+    return (args.pretrained or prepare.PRETRAINED["bart"]) if args.tokens == "bart" else None
+
+
+def recipe_for(data: Path, unit: str, bart: str | None) -> Recipe:
     import torch  # slow to import
 
     examples = json.loads((data / REPORT).read_text(encoding="utf-8"))["sizes"]["train"]
-    if examples < ENOUGH[unit]:
+    if examples < ENOUGH[unit] and not bart:
         print(
             f"warning: {examples:,} {unit} are too few to learn a language from. The model will "
             f"reword only text very like them; aim for {ENOUGH[unit]:,} or more.",
             file=sys.stderr,
         )
-    return Recipe(unit, examples, gpu=torch.cuda.is_available())
+    return Recipe(unit, examples, torch.cuda.is_available(), bart)
 
 
 def finish(plan: Plan, work: Path, out: Path) -> None:

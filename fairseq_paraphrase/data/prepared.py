@@ -52,12 +52,13 @@ def write_prepared(
     vectors: np.ndarray | None,
     report: Mapping[str, object],
     like: Path | None = None,  # a prepared folder whose dictionary to keep, so its models fit
+    prior_count: int = 0,  # added to each piece's, for a model that starts out knowing them
 ) -> None:
     """Build everything aside and move it into place, so that a failure leaves ``out`` alone."""
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=out) as scratch:
         new = Path(scratch)
-        write_text_and_tokens(new, splits, tokenizer)
+        write_text_and_tokens(new, splits, tokenizer, prior_count)
         if like:
             shutil.copy(like / "bin" / "dict.src.txt", new / "tokens" / "dict.txt")
         with quietly():
@@ -74,11 +75,13 @@ def write_prepared(
             shutil.move(new / name, out / name)
 
 
-def write_text_and_tokens(folder: Path, splits: Splits, tokenizer: Tokenizer) -> None:
+def write_text_and_tokens(
+    folder: Path, splits: Splits, tokenizer: Tokenizer, prior_count: int
+) -> None:
     (folder / "text").mkdir()
     (folder / "tokens").mkdir()
     # Every piece is in the dictionary, seen in training or not, so no text becomes <unk>.
-    counts = Counter(dict.fromkeys(tokenizer.pieces.vocabulary, 0))
+    counts = Counter(dict.fromkeys(tokenizer.pieces.vocabulary, prior_count))
     for split, pairs in splits._asdict().items():
         encode = cache(tokenizer.encode)  # in plain text, the two sides are the same
         for side, sentences in zip(("src", "tgt"), zip(*pairs, strict=True), strict=True):

@@ -1,4 +1,4 @@
-"""GPT-2's vocabulary and input embeddings, from the hub or from a folder."""
+"""The vocabularies of GPT-2 and BART, and GPT-2's embeddings, from the hub or from a folder."""
 
 import json
 from pathlib import Path
@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
-from fairseq_paraphrase.data.gpt2_pieces import ALPHABET
+from fairseq_paraphrase.corpus.text import read_lines
+from fairseq_paraphrase.data.gpt2_pieces import ALPHABET, Gpt2Pieces
 from fairseq_paraphrase.errors import InputError
 
-GPT2 = "openai-community/gpt2"
+GPT2, BART = "openai-community/gpt2", "facebook/bart-base"
 
 
 def model_file(model: str, name: str) -> Path:
@@ -40,6 +41,18 @@ def read_gpt2_ids(model: str) -> dict[str, int]:
     if set("".join(ids)) != ALPHABET.keys() or not ALPHABET.keys() <= ids.keys():
         raise InputError(f"{path}: not a byte-level BPE vocabulary like GPT-2's")
     return ids
+
+
+def read_bart_pieces(model: str) -> Gpt2Pieces:
+    """All of them, as the model knows them all. Its ids go by frequency, not in merging order."""
+    ids, path = read_gpt2_ids(model), model_file(model, "merges.txt")
+    merged = (line.replace(" ", "") for line in read_lines(path, "utf-8") if line[:8] != "#version")
+    ranks = {
+        piece: rank for rank, piece in enumerate(dict.fromkeys([*ALPHABET, *filter(None, merged)]))
+    }
+    if not ranks.keys() <= ids.keys():
+        raise InputError(f"{path}: makes pieces that vocab.json does not have")
+    return Gpt2Pieces(ranks, sorted(ranks, key=ids.__getitem__))
 
 
 def read_gpt2_vectors(model: str, rows: list[int]) -> np.ndarray:

@@ -49,3 +49,6 @@ class Vocabulary:
 
     def pad(self) -> int:
         return PAD
+
+    def eos(self) -> int:
+        return EOS

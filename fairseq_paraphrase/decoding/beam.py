@@ -38,6 +38,7 @@ def beam_search(
     steering: Steering,
     beam: int,
     limits: Sequence[int],
+    overlap: float | None = None,
 ) -> list[list[Hypothesis]]:
     """Up to ``beam`` outputs of each sentence, best first; none that holds a barred token."""
     count, device = len(source), source.device
@@ -49,7 +50,7 @@ def beam_search(
     # The last slot takes the writes of all that does not end.
     outputs = empty.repeat(1, beam + 1, 1)
     totals = torch.full((count, beam + 1), -math.inf, device=device)
-    decoding, last = network.start(source), source.new_full((count, 1), EOS)
+    decoding, last = network.start(source, overlap), source.new_full((count, 1), EOS)
 
     for step in range(longest + 1):
         lprobs = shortlist.logits(decoding.step(last)).log_softmax(dim=1, dtype=torch.float32)

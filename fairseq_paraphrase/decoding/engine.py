@@ -17,6 +17,7 @@ from fairseq_paraphrase.decoding.greedy import greedy_decode
 from fairseq_paraphrase.decoding.shortlist import COMMON_TOKENS, Shortlist
 from fairseq_paraphrase.decoding.steering import Steering
 from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.modules.pointer import nll_with_copying, split_pointer
 from fairseq_paraphrase.runtime.loading import load_network
 from fairseq_paraphrase.runtime.network import Network
 from fairseq_paraphrase.storage.stored_model import StoredModel, read_folder
@@ -102,13 +103,18 @@ class Engine:
         return results
 
     def search(
-        self, sentences: Sequence[Tokens], steering: Steering, beam: int, limits: Sequence[int]
+        self,
+        sentences: Sequence[Tokens],
+        steering: Steering,
+        beam: int,
+        limits: Sequence[int],
+        overlap: float | None = None,
     ) -> list[list[Hypothesis]]:
         """One batch."""
         source, common = self.pad(sentences, left=True), None if self.exact else COMMON_TOKENS
         own = torch.cat([source, steering.progress.owed], dim=1)
         shortlist = Shortlist(self.searcher.output, own, len(self.dictionary), common)
-        return beam_search(self.searcher, source, shortlist, steering, beam, limits)
+        return beam_search(self.searcher, source, shortlist, steering, beam, limits, overlap)
 
     def log_probabilities(self, pairs: Sequence[tuple[str, str]]) -> list[LogProbability]:
         """log P(y|x) for each (x, y)."""
@@ -126,12 +132,11 @@ class Engine:
     def _score_batch(self, pairs: list[tuple[Tokens, Tokens]]) -> list[LogProbability]:
         rows = {x: row for row, x in enumerate(sorted({x for x, _ in pairs}))}
         targets = [y for _, y in pairs]
-        (features,) = self.generator.features(
-            self.pad(list(rows), left=True),
-            [self.pad(targets, shift=True)],
-            torch.tensor([rows[x] for x, _ in pairs], device=self.device),
-        )
-        target, to_logits = self.pad(targets), self.generator.output or torch.nn.Identity()
+        source, output = self.pad(list(rows), left=True), self.generator.output
+        sentences = torch.tensor([rows[x] for x, _ in pairs], device=self.device)
+        (features,) = self.generator.features(source, [self.pad(targets, shift=True)], sentences)
+        features, pointer = split_pointer(features, output.weight.size(1) if output else None)
+        target, to_logits = self.pad(targets), output or torch.nn.Identity()
         real, block = target.ne(PAD), LOGIT_ROWS * self.scale
         losses = [
             F.cross_entropy(to_logits(part), wanted, reduction="none")
@@ -139,9 +144,10 @@ class Engine:
                 features[real].split(block), target[real].split(block), strict=True
             )
         ]
-        counts = real.sum(dim=1).tolist()
-        parts = torch.cat(losses).cpu().split(counts)
-        return [LogProbability(-float(part.sum()), len(part)) for part in parts]
+        nll = torch.zeros_like(real, dtype=torch.float32).masked_scatter(real, torch.cat(losses))
+        if pointer is not None:
+            nll = nll_with_copying(nll, pointer, source[sentences], target) * real
+        return list(map(LogProbability, (-nll.sum(dim=1)).tolist(), real.sum(dim=1).tolist()))
 
     def fake_probabilities(self, pairs: Sequence[tuple[Tokens, Tokens]]) -> list[list[float]]:
         """The discriminator's verdict on each token of y and on its end mark."""

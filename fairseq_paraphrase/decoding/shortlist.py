@@ -10,6 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from fairseq_paraphrase.data.vocabulary import PAD
+from fairseq_paraphrase.modules.pointer import lprobs_with_copying, split_pointer
 from fairseq_paraphrase.runtime.weights import Dense
 
 COMMON_TOKENS = 2048
@@ -20,6 +21,7 @@ class Shortlist:
     """Logits have a column for each common token, under its id, and then the sentence's others.
 
     fairseq's dictionaries list the commonest tokens first. ``common=None`` means all of them.
+    Each row of ``own`` begins with the source.
     """
 
     def __init__(self, output: Dense | None, own: Tensor, tokens: int, common: int | None) -> None:
@@ -35,9 +37,19 @@ class Shortlist:
             bias = bias_of(output)[self.rare].masked_fill(self.rare.eq(PAD), -math.inf)
             self.tail = output.weight[self.rare], bias[:, None]
         self.rare = F.pad(self.rare, (0, self.filler), value=PAD)
+        self.own = self.columns(own)
 
     def logits(self, features: Tensor) -> Tensor:
         """B*k x C to B*k x columns."""
+        features, pointer = split_pointer(features, self.head.weight.size(1) if self.head else None)
+        logits = self.generated(features)
+        if pointer is None:
+            return logits
+        logits, pointer = (part.unflatten(0, (len(self.own), -1)) for part in (logits, pointer))
+        source = self.own[:, : pointer.size(2) - 1]
+        return lprobs_with_copying(logits, pointer, source).flatten(0, 1)
+
+    def generated(self, features: Tensor) -> Tensor:
         logits = features.new_empty(len(features), self.common + self.rare.size(1))
         head, tail = logits.split([self.common, self.rare.size(1)], dim=1)
         if self.head is None:
@@ -65,7 +77,7 @@ class Shortlist:
         return tokens.where(tokens < self.common, self.common + places)
 
     def select(self, sentences: Tensor) -> None:
-        self.rare = self.rare[sentences]
+        self.rare, self.own = self.rare[sentences], self.own[sentences]
         if self.tail is not None:
             self.tail = self.tail[0][sentences], self.tail[1][sentences]
 

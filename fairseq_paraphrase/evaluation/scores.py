@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, astuple, dataclass
 from importlib.metadata import version
 from statistics import fmean
+from typing import NamedTuple
 
 import sacrebleu
 from rouge_score.rouge_scorer import RougeScorer
@@ -13,6 +14,7 @@ from tabulate import tabulate
 from fairseq_paraphrase import __version__
 from fairseq_paraphrase.evaluation.bleu import bleu_from, bleu_statistics, ibleu
 from fairseq_paraphrase.evaluation.words import WORD
+from fairseq_paraphrase.meaning import Meaning
 
 HEADERS = ("BLEU-2", "BLEU-4", "vs source", "iBLEU", "ROUGE-1", "ROUGE-2", "copies %")
 
@@ -30,16 +32,26 @@ class Scores:
     copy_rate: float
 
 
+class MeaningScores(NamedTuple):
+    """Mean cosines with the sources. A copy has 1."""
+
+    system: float
+    references: float
+
+
 @dataclass(frozen=True)
 class Evaluation:
     system: Scores
     copy_baseline: Scores
     sentences: int
     signature: str
+    meaning: MeaningScores | None = None
 
     def to_json(self) -> dict[str, object]:
+        names = ("meaning", "reference_meaning")
         return {
             **asdict(self.system),
+            **dict(zip(names, self.meaning or (), strict=False)),
             "copy_baseline": asdict(self.copy_baseline),
             "sentences": self.sentences,
             "signature": self.signature,
@@ -48,6 +60,8 @@ class Evaluation:
     def __str__(self) -> str:
         rows = [("system", *astuple(self.system)), ("copy the input", *astuple(self.copy_baseline))]
         table = tabulate(rows, headers=("", *HEADERS), floatfmt=".2f")
+        if self.meaning:
+            table += "\n\nMeaning: system {:.3f}, references {:.3f}, copy 1".format(*self.meaning)
         return f"{table}\n\n{self.sentences:,} sentences; {self.signature}"
 
 
@@ -96,11 +110,23 @@ def score(
     return Scores(*(round(value, 4) for value in values))
 
 
+def meaning_scores(
+    meaning: Meaning,
+    sources: Sequence[str],
+    references: Sequence[Sequence[str]],
+    hypotheses: Sequence[str],
+) -> MeaningScores:
+    given = [pair for lines in references for pair in zip(sources, lines, strict=True) if pair[1]]
+    cosines = meaning(sources, hypotheses), meaning(*zip(*given, strict=True))
+    return MeaningScores(*(round(fmean(values), 4) for values in cosines))
+
+
 def evaluate(
     sources: Sequence[str],
     references: Sequence[Sequence[str]],
     hypotheses: Sequence[str],
     alpha: float,
+    meaning: Meaning | None = None,
 ) -> Evaluation:
     """``references`` holds one sequence per reference file, each aligned with ``sources``."""
     signature = (
@@ -108,9 +134,12 @@ def evaluate(
         f"sacrebleu:{sacrebleu.__version__}|rouge-score:{version('rouge-score')}|"
         f"fairseq-paraphrase:{__version__}"
     )
+    if meaning is not None:
+        signature += f"|meaning:{meaning.name}"
     return Evaluation(
         system=score(sources, references, hypotheses, alpha),
         copy_baseline=score(sources, references, sources, alpha),
         sentences=len(sources),
         signature=signature,
+        meaning=meaning and meaning_scores(meaning, sources, references, hypotheses),
     )

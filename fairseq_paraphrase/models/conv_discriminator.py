@@ -19,7 +19,7 @@ class ConvTokenDiscriminator(BaseFairseqModel):
     def __init__(self, config: convs2s.ConvConfig, dictionary: Any) -> None:
         super().__init__()
         self.config = config
-        self.encoder = convs2s.build_encoder(config, dictionary)
+        self.encoder = convs2s.ConvEncoder(config, dictionary)
         self.decoder = convs2s.ConvDecoder(config, self.encoder, outputs=1)
         convs2s.he_uniform_(self)
 

@@ -29,9 +29,17 @@ class ConvGeneratorConfig(convs2s.ConvConfig):
 class ConvGenerator(FairseqEncoderDecoderModel):
     """One embedding table serves the encoder, the decoder and the last dense layer."""
 
-    def __init__(self, config: ConvGeneratorConfig, dictionary: Any) -> None:
-        encoder = convs2s.build_encoder(config, dictionary)
-        super().__init__(encoder, convs2s.ConvDecoder(config, encoder, len(dictionary)))
+    config_class = ConvGeneratorConfig
+
+    def __init__(
+        self,
+        config: ConvGeneratorConfig,
+        dictionary: Any,
+        encoder_class: type[convs2s.ConvEncoder] = convs2s.ConvEncoder,
+        decoder_class: type[convs2s.ConvDecoder] = convs2s.ConvDecoder,
+    ) -> None:
+        encoder = encoder_class(config, dictionary)
+        super().__init__(encoder, decoder_class(config, encoder, len(dictionary)))
         self.config = config
         convs2s.he_uniform_(self)
         self.decoder.output.weight = encoder.embed_tokens.weight
@@ -39,7 +47,7 @@ class ConvGenerator(FairseqEncoderDecoderModel):
     @classmethod
     @exit_on_input_error()
     def build_model(cls, args: Any, task: Any) -> "ConvGenerator":
-        config = settings.read_config(ConvGeneratorConfig, args)
+        config = settings.read_config(cls.config_class, args)
         return cls(config, settings.shared_dictionary(task))
 
     def as_network(self) -> ConvNetwork:

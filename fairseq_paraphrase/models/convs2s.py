@@ -30,14 +30,15 @@ class ConvConfig(FairseqDataclass):
     dropout: float = fraction(0.1, "dropout probability")
 
 
-def build_encoder(config: ConvConfig, dictionary: Dictionary) -> FConvEncoder:
-    return FConvEncoder(
-        dictionary,
-        embed_dim=config.embed_dim,
-        max_positions=MAX_POSITIONS + dictionary.pad() + 1,  # positions start after the pad id
-        convolutions=[(config.conv_dim, config.kernel_size)] * config.encoder_layers,
-        dropout=config.dropout,
-    )
+class ConvEncoder(FConvEncoder):
+    def __init__(self, config: ConvConfig, dictionary: Dictionary) -> None:
+        super().__init__(
+            dictionary,
+            embed_dim=config.embed_dim,
+            max_positions=MAX_POSITIONS + dictionary.pad() + 1,  # positions start after the pad id
+            convolutions=[(config.conv_dim, config.kernel_size)] * config.encoder_layers,
+            dropout=config.dropout,
+        )
 
 
 class ConvDecoder(FConvDecoder):
@@ -77,11 +78,14 @@ class ConvDecoder(FConvDecoder):
         """fconv's own upgrade is for checkpoints of 2017, and rebuilds the convolutions."""
 
 
+def weights_of(model: Any) -> Weights:
+    return Weights(dict(model.named_parameters()), vars(model.config))
+
+
 def as_network(model: Any, outputs: int | None = None) -> ConvNetwork:
     """The model's present weights in the form that trains and decodes fast."""
-    weights = Weights(dict(model.named_parameters()), vars(model.config))
     drop_rate = model.config.dropout if model.training else 0.0
-    return ConvNetwork(weights, len(model.encoder.dictionary), outputs, drop_rate)
+    return ConvNetwork(weights_of(model), len(model.encoder.dictionary), outputs, drop_rate)
 
 
 @torch.no_grad()

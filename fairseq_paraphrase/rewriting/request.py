@@ -1,6 +1,7 @@
 """What a caller asks for, checked."""
 
 from collections.abc import Iterable
+from numbers import Real
 from typing import NamedTuple
 
 from fairseq_paraphrase.errors import InputError
@@ -10,23 +11,26 @@ WIDEST_BEAM = 256
 
 
 class Request(NamedTuple):
-    n: int
-    keep: list[str]
-    seed: int
-    variety: float
-    language: str
-    beam: int | None
+    n: int = 1
+    keep: Iterable[str] = ()
+    seed: int = 1
+    variety: float = 0.0
+    language: str = "en"
+    beam: int | None = None
+    overlap: float | None = None
+    min_meaning: float | None = None
 
-    @classmethod
-    def checked(
-        cls, n: int, keep: Iterable[str], seed: int, variety: float, language: str, beam: int | None
-    ) -> "Request":
-        require_count(n, "n", 1, MOST_PARAPHRASES)
-        check_beam(beam, n)
-        if not 0 <= variety <= 1:
-            raise InputError(f"variety must be from 0 to 1: {variety!r}")
-        terms = [require_text(t, "keep") for t in ([keep] if isinstance(keep, str) else keep)]
-        return cls(n, [it.strip() for it in terms if it.strip()], seed, variety, language, beam)
+    def checked(self) -> "Request":
+        """With ``keep`` as a clean list."""
+        require_count(self.n, "n", 1, MOST_PARAPHRASES)
+        check_beam(self.beam, self.n)
+        for name in ("variety", "overlap", "min_meaning"):
+            value = getattr(self, name)
+            unset = value is None and name != "variety"
+            if not unset and not (isinstance(value, Real) and 0 <= float(value) <= 1):
+                raise InputError(f"{name} must be from 0 to 1: {value!r}")
+        terms = [self.keep] if isinstance(self.keep, str) else self.keep
+        return self._replace(keep=[it.strip() for it in terms if require_text(it, "keep").strip()])
 
 
 def check_beam(beam: int | None, n: int) -> None:

@@ -3,8 +3,7 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
-from typing import NamedTuple
+from functools import cached_property, partial
 
 import regex
 import torch
@@ -13,31 +12,19 @@ from fairseq_paraphrase.corpus.text import wording
 from fairseq_paraphrase.data.vocabulary import EOS, Tokens
 from fairseq_paraphrase.decoding.beam import Hypothesis
 from fairseq_paraphrase.decoding.engine import Engine
+from fairseq_paraphrase.decoding.prices import Prices
 from fairseq_paraphrase.decoding.steering import Steering, token_bars
-from fairseq_paraphrase.rewriting import checks, surface
+from fairseq_paraphrase.meaning import Meaning
+from fairseq_paraphrase.rewriting import checks, ranking, surface
+from fairseq_paraphrase.rewriting.attempts import TOLERANCE, Attempt, attempts_for
 from fairseq_paraphrase.rewriting.lexicon import Lexicon
 from fairseq_paraphrase.rewriting.masking import Masked
+from fairseq_paraphrase.rewriting.ranking import Candidate, Draft, Output
 from fairseq_paraphrase.rewriting.request import Request
 from fairseq_paraphrase.rewriting.spans import WORD, numbers_in
 
-# Taken off a candidate's mean log-probability: for losing all content words, and per word added.
-LOSS_WEIGHT, ADDITION_WEIGHT = 1.5, 0.3
 GROWTH, SLACK = 1.5, 8  # an output has at most this many tokens per source token, and these more
 BATCH_TOKENS = 6000  # of the sources, at beam 1
-
-
-class Attempt(NamedTuple):
-    extra_beam: int
-    bonus: float  # for protected tokens: a small one places them best, a large one for sure
-    noise: float
-
-
-ATTEMPTS = (Attempt(2, 3.0, 0.0), Attempt(6, 6.0, 0.3), Attempt(10, 12.0, 0.7))
-
-
-class Candidate(NamedTuple):
-    text: str
-    score: float
 
 
 @dataclass
@@ -46,71 +33,104 @@ class Job:
     masked: Masked
     source: Tokens
     required: tuple[Tokens, ...]
-    found: dict[str, Candidate] = field(default_factory=dict)  # by wording
+    outputs: dict[Tokens, Output] = field(default_factory=dict)
+    drafts: dict[str, Draft] = field(default_factory=dict)  # by wording
 
     @property
     def limit(self) -> int:
         return int(GROWTH * len(self.source) + SLACK)
 
+    def has_enough(self, request: Request) -> bool:
+        wanted, drafts = request.overlap, self.drafts.values()
+        near = (wanted is None or abs(draft.overlap - wanted) <= TOLERANCE for draft in drafts)
+        return sum(near) >= request.n
+
+    def best(self, request: Request) -> list[Candidate]:
+        found = list(self.drafts.values()), list(self.outputs.values())
+        return ranking.ranked(*found, self.sentence, request.overlap)[: request.n]
+
 
 class Rewriter:
-    def __init__(self, engine: Engine) -> None:
-        self.engine, dictionary = engine, engine.dictionary
+    def __init__(self, engine: Engine, meaning_model: str) -> None:
+        self.engine, self.meaning_model, dictionary = engine, meaning_model, engine.dictionary
         self.lexicon = Lexicon(engine.tokenizer, dictionary.symbols, dictionary.count)
         self.bars = bars_for(self.lexicon).to(engine.device)
+        spaced = [text != text.strip() for text in self.lexicon.spellings]
+        ends = [text.strip() in ("?", ".", "!") for text in self.lexicon.spellings]
+        ends[EOS] = True
+        self.spaced, self.ends = (torch.tensor(it, device=engine.device) for it in (spaced, ends))
+
+    @cached_property
+    def meaning(self) -> Meaning:
+        return Meaning(self.meaning_model, str(self.engine.device))
 
     def rewrite(
         self, sentences: Sequence[tuple[str, Masked]], request: Request
     ) -> list[list[Candidate]]:
         """Up to ``n`` different wordings of each sentence, best first."""
-        jobs, n = [self.job(*sentence) for sentence in sentences], request.n
-        for attempt in ATTEMPTS[: 1 if request.beam else None]:
-            short = [job for job in jobs if len(job.found) < n]
-            beam = request.beam or 2 * n + attempt.extra_beam
-            beam = min(beam, len(self.engine.dictionary) // 2 - 1)
-            attempt = attempt._replace(noise=max(attempt.noise, request.variety))
-            search = partial(self.search, beam=beam, attempt=attempt, seed=request.seed)
+        jobs = [self.job(*sentence) for sentence in sentences]
+        for attempt in attempts_for(request):
+            short = [job for job in jobs if not job.has_enough(request)]
+            beam = min(attempt.beam, len(self.engine.dictionary) // 2 - 1)
+            search = partial(self.search, attempt=attempt._replace(beam=beam), seed=request.seed)
             sizes = [len(job.source) + 1 for job in short]
             outputs = self.engine.in_batches(search, short, sizes, int(BATCH_TOKENS / beam**0.5))
-            for job, hypotheses in zip(short, outputs, strict=True):
-                self.collect(job, hypotheses)
-        return [sorted(job.found.values(), key=lambda it: -it.score)[:n] for job in jobs]
+            new = [
+                (job, it)
+                for job, own in zip(short, outputs, strict=True)
+                for it in self.drafts(job, own)
+            ]
+            if request.min_meaning is not None:
+                cosines = self.meaning([job.sentence for job, _ in new], [it.text for _, it in new])
+                new = [
+                    it
+                    for it, cosine in zip(new, cosines, strict=True)
+                    if cosine >= request.min_meaning
+                ]
+            for job, draft in new:
+                key = wording(draft.text)
+                if draft.output.odds > job.drafts.setdefault(key, draft).output.odds:
+                    job.drafts[key] = draft
+        return [job.best(request) for job in jobs]
 
     def job(self, sentence: str, masked: Masked) -> Job:
         index = self.engine.dictionary.index
         required = tuple(tuple(map(index, self.lexicon.pieces(word))) for word in masked.required)
         return Job(sentence, masked, self.engine.encode(masked.text), required)
 
-    def search(
-        self, jobs: list[Job], beam: int, attempt: Attempt, seed: int
-    ) -> list[list[Hypothesis]]:
+    def search(self, jobs: list[Job], attempt: Attempt, seed: int) -> list[list[Hypothesis]]:
         keys = (f"{seed} {attempt} {job.source}" for job in jobs if attempt.noise)
         seeds = [zlib.crc32(key.encode()) for key in keys]
-        required = [job.required for job in jobs]
+        sources, required = [job.source for job in jobs], [job.required for job in jobs]
         steering = Steering(self.bars, required, attempt.bonus, attempt.noise, seeds)
+        if attempt.echo or attempt.haste:
+            source = self.engine.pad(sources, left=True)
+            echo, haste = attempt.echo * self.spaced[source], attempt.haste * self.ends[source]
+            steering.prices = Prices(source, echo, haste)
         limits = [job.limit for job in jobs]
-        return self.engine.search([job.source for job in jobs], steering, beam, limits)
+        return self.engine.search(sources, steering, attempt.beam, limits, attempt.hint)
 
-    def collect(self, job: Job, hypotheses: Sequence[Hypothesis]) -> None:
-        for tokens, odds in hypotheses:
-            cut_off = len(tokens) >= job.limit
-            if not cut_off and (result := self.finish(job, self.engine.decode(tokens))):
-                text, penalty = result
-                candidate, key = Candidate(text, round(odds - penalty, 4)), wording(text)
-                if candidate.score > job.found.setdefault(key, candidate).score:
-                    job.found[key] = candidate
+    def drafts(self, job: Job, hypotheses: Sequence[Hypothesis]) -> list[Draft]:
+        """Notes the outputs that are new and were not cut off, and gives the acceptable ones."""
+        new = {
+            tokens: Output(self.engine.decode(tokens), odds, len(tokens) + 1)
+            for tokens, odds in hypotheses
+            if len(tokens) < job.limit and tokens not in job.outputs
+        }
+        job.outputs |= new
+        return [draft for output in new.values() if (draft := self.finish(job, output))]
 
-    def finish(self, job: Job, output: str) -> tuple[str, float] | None:
-        """The output as the user gets it, and its penalty; None if unacceptable."""
-        source = job.masked.text
-        if output.lower() == source.lower() or not checks.is_sound(output, source, self.lexicon):
+    def finish(self, job: Job, output: Output) -> Draft | None:
+        source, text = job.masked.text, output.text
+        if text.lower() == source.lower() or not checks.is_sound(text, source, self.lexicon):
             return None
-        lost, added = checks.content_change(output, source, self.lexicon)
-        penalty = LOSS_WEIGHT * lost + ADDITION_WEIGHT * added
+        lost, added = checks.content_change(text, source, self.lexicon)
         if self.engine.tokenizer.lowercase:
-            output = surface.restore_case(output, job.sentence, self.lexicon.common)
-        text = job.masked.unmask(surface.match_edges(output, job.sentence))
-        return (text, penalty) if text and wording(text) != wording(job.sentence) else None
+            text = surface.restore_case(text, job.sentence, self.lexicon.common)
+        whole = job.masked.unmask(surface.match_edges(text, job.sentence))
+        if not whole or wording(whole) == wording(job.sentence):
+            return None
+        return Draft(whole, output, lost, added, ranking.overlap(whole, job.sentence))
 
 
 def bars_for(lexicon: Lexicon) -> torch.Tensor:

@@ -104,16 +104,22 @@ class ConvNetwork:
         return [self.decode(prefix, memory) for prefix in prefixes]
 
     def decode(self, prefix: Tensor, memory: Memory) -> Tensor:
-        embedded = self.drop(F.embedding(prefix.T, self.embeddings, PAD))
+        return self.drop(self.hidden(self.states(self.embed(prefix.T), memory))).transpose(0, 1)
+
+    def embed(self, tokens: Tensor) -> Tensor:
+        return self.drop(F.embedding(tokens, self.embeddings, PAD))
+
+    def states(self, embedded: Tensor, memory: Memory) -> Tensor:
+        """The decoder's last layer: T x B x E to T x B x C."""
         states = self.decoder_in(embedded)
         for layer in self.decoder:
             gated = F.glu(layer.convolution(self.drop(states), before=self.kernel - 1))
             queries = (layer.query(gated) + embedded).transpose(0, 1)
             context = layer.context(attend(queries, memory).transpose(0, 1).contiguous())
             states = merge(states, gated, context)
-        return self.drop(self.hidden(states)).transpose(0, 1)
+        return states
 
-    def start(self, source: Tensor) -> "ConvDecoding":
+    def start(self, source: Tensor, overlap: float | None = None) -> "ConvDecoding":
         return ConvDecoding(self, self.encode(source))
 
 
@@ -134,15 +140,18 @@ class ConvDecoding:
         self.pasts: dict[int, Tensor] = {}
 
     def step(self, tokens: Tensor) -> Tensor:
-        network = self.network
-        embedded = network.embeddings.index_select(0, tokens.flatten())
+        return self.network.hidden(self.states(self.network.embed(tokens)))
+
+    def states(self, inputs: Tensor) -> Tensor:
+        """B x k x E to B*k x C."""
+        network, embedded = self.network, inputs.flatten(0, 1)
         states = network.decoder_in(embedded)
         for index, (convolution, query, context) in enumerate(network.decoder):
             outputs, self.pasts[index] = convolution.step(self.pasts.get(index), states)
             gated = F.glu(outputs)
-            queries = query(gated).add_(embedded).view(*tokens.shape, -1)
+            queries = query(gated).add_(embedded).view_as(inputs)
             states = merge(states, gated, context(attend(queries, self.memory).flatten(0, 1)))
-        return network.hidden(states)
+        return states
 
     def select(self, rows: Tensor, sentences: Tensor | None) -> None:
         self.pasts = {index: past.index_select(0, rows) for index, past in self.pasts.items()}

@@ -5,6 +5,7 @@ import torch
 from fairseq_paraphrase.data.vocabulary import checksum
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.runtime.conv import ConvNetwork
+from fairseq_paraphrase.runtime.copying import CopyNetwork
 from fairseq_paraphrase.runtime.network import Network
 from fairseq_paraphrase.runtime.stock import StockNetwork
 from fairseq_paraphrase.runtime.vqvae import VqvaeNetwork
@@ -26,6 +27,8 @@ def load_network(
             return ConvNetwork(weights, len(dictionary), outputs=1)
         if arch == "conv_adv_generator":
             return ConvNetwork(weights, len(dictionary))
+        if arch == "conv_copy_generator":
+            return CopyNetwork(weights, len(dictionary))
         if arch == "residual_vqvae_transformer":
             return VqvaeNetwork(weights, dictionary)
 

@@ -23,7 +23,10 @@ class Decoding(Protocol):
 class Network(Protocol):
     @property
     def output(self) -> Dense | None:
-        """From features to logits; None where the features are logits already."""
+        """From features to logits; None where the features are logits already.
+
+        Features that are wider than its input end in a pointer: see ``modules.pointer``.
+        """
 
     @property
     def most_positions(self) -> int: ...
@@ -36,4 +39,5 @@ class Network(Protocol):
     ) -> list[Tensor]:
         """N x T x C for each batch of decoder inputs. ``sentences`` names each row's source."""
 
-    def start(self, source: Tensor) -> Decoding: ...
+    def start(self, source: Tensor, overlap: float | None = None) -> Decoding:
+        """``overlap`` is a hint of how close to stay to the source; most networks take none."""

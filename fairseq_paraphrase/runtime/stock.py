@@ -38,7 +38,7 @@ class StockNetwork:
             encoded = self.model.encoder.reorder_encoder_out(encoded, sentences)
         return [self.model.decoder(prefix, encoder_out=encoded)[0] for prefix in prefixes]
 
-    def start(self, source: Tensor) -> "StockDecoding":
+    def start(self, source: Tensor, overlap: float | None = None) -> "StockDecoding":
         return StockDecoding(self.model, self.encode(source), source[:, :0])
 
 

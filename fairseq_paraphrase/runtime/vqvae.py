@@ -128,7 +128,7 @@ class VqvaeNetwork:
         follows, embedded = following(memory.source, tokens), self.embeddings[memory.source]
         return states + self.checklist.point(states, owed, follows, memory.latents, embedded)
 
-    def start(self, source: Tensor) -> "VqvaeDecoding":
+    def start(self, source: Tensor, overlap: float | None = None) -> "VqvaeDecoding":
         return VqvaeDecoding(self, self.encode(source))
 
 

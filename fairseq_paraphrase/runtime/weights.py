@@ -52,9 +52,13 @@ class Weights:
 
     def normed(self, name: str, *shape: int, dim: int) -> Tensor:
         """A weight that is stored as a direction, and a length for each index along ``dim``."""
+        if self.prefix + name in self.tensors:  # fairseq folds the two before it generates
+            return self.take(name, *shape)
         lengths = [size if axis == dim else 1 for axis, size in enumerate(shape)]
         parts = self.stored(f"{name}_v", *shape), self.stored(f"{name}_g", *lengths)
-        return torch._weight_norm(*parts, dim).to(self.device, self.dtype)
+        direction, length = (part.float() for part in parts)
+        weight = torch._weight_norm(direction, length, dim)
+        return weight.to(self.device, self.dtype or parts[0].dtype)
 
     def dense(self, name: str, inputs: int, outputs: int) -> Dense:
         weight = self.take(f"{name}.weight", outputs, inputs)

@@ -18,7 +18,12 @@ from torch import Tensor, nn
 import fairseq_paraphrase.plugin  # noqa: F401
 from fairseq_paraphrase import settings
 from fairseq_paraphrase.errors import InputError
-from fairseq_paraphrase.models import conv_discriminator, conv_generator, residual_vqvae
+from fairseq_paraphrase.models import (
+    conv_discriminator,
+    conv_generator,
+    copy_generator,
+    residual_vqvae,
+)
 from fairseq_paraphrase.models.convs2s import ConvConfig
 from fairseq_paraphrase.models.vqvae_config import ResidualVqvaeConfig
 from fairseq_paraphrase.runtime.weights import Weights
@@ -26,10 +31,11 @@ from fairseq_paraphrase.storage.literals import parse_literal
 
 OURS: dict[str, Any] = {
     conv_generator.NAME: conv_generator.ConvGeneratorConfig,
+    copy_generator.NAME: copy_generator.CopyGeneratorConfig,
     conv_discriminator.NAME: ConvConfig,
     residual_vqvae.NAME: ResidualVqvaeConfig,
 }
-STOCK = ("transformer", "lstm", "fconv")
+STOCK = ("transformer", "bart", "lstm", "fconv")
 STOCK_NUMBERS = re.compile(
     r"(encoder|decoder|share)_\w+|\w*dropout|no_(scale_\w+|token_\w+|cross_\w+|decoder_\w+)"
     r"|max_(source|target)_positions|layernorm_embedding|cross_self_attention"

@@ -86,6 +86,15 @@ def write_folder(model: StoredModel, card: str, out: Path, overwrite: bool) -> N
             shutil.move(new / name, out / name)
 
 
+def halved(weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    """In 16 bits, apart from tensors with a value too large for them."""
+
+    def fits(tensor: Tensor) -> bool:
+        return tensor.is_floating_point() and bool(tensor.half().isfinite().all())
+
+    return {name: it.half() if fits(it) else it for name, it in without_repeats(weights).items()}
+
+
 def without_repeats(weights: dict[str, Tensor]) -> dict[str, Tensor]:
     """Tied tensors under their first name alone."""
     first: dict[Any, str] = {}

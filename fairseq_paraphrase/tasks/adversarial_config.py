@@ -23,6 +23,12 @@ class AdversarialConfig(ParaphraseConfig):
     adversarial_lr: float = field(
         default=2e-4, metadata={"help": "the generator's learning rate in the rounds"}
     )
+    both_directions: bool = field(
+        default=False, metadata={"help": "also train on each pair from its target to its source"}
+    )
+    cluster_pairs: int = count(
+        0, "pair each sentence with up to N paraphrases' paraphrases", least=0
+    )
     # fairseq's argument parser understands Optional, but not "str | None".
     discriminator_arch: Optional[str] = field(  # noqa: UP045
         default=None,
@@ -30,6 +36,9 @@ class AdversarialConfig(ParaphraseConfig):
     )
     generator_checkpoint: Optional[str] = field(  # noqa: UP045
         default=None, metadata={"help": "start from the generator in this checkpoint"}
+    )
+    pretrained_bart: Optional[str] = field(  # noqa: UP045
+        default=None, metadata={"help": "start --arch bart_base from this hub name or folder"}
     )
 
 

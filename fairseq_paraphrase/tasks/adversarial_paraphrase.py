@@ -11,8 +11,10 @@ from fairseq.tasks import FairseqTask, register_task
 from omegaconf import OmegaConf
 
 from fairseq_paraphrase import compat
+from fairseq_paraphrase.data.more_pairs import with_more_pairs
 from fairseq_paraphrase.decoding.shortlist import COMMON_TOKENS
 from fairseq_paraphrase.errors import InputError, exit_on_input_error
+from fairseq_paraphrase.models import bart
 from fairseq_paraphrase.models.adversarial_pair import AdversarialPair
 from fairseq_paraphrase.schedule import Phase
 from fairseq_paraphrase.tasks import networks
@@ -53,6 +55,8 @@ class AdversarialParaphraseTask(ParaphraseTask):
             if run := compat.run_config(self.cfg):
                 configure_run(run, "penalized_nll")
                 follow_schedule(run, self.schedule)
+            if self.cfg.pretrained_bart:
+                bart.take_shape(cfg, self.cfg.pretrained_bart)
         shape["_name"] = networks.discriminator_arch(shape.get("_name"), cfg._name)
         generator = FairseqTask.build_model(self, cfg, from_checkpoint)
         discriminator = models.build_model(OmegaConf.create(shape), self)
@@ -60,7 +64,11 @@ class AdversarialParaphraseTask(ParaphraseTask):
         self.load_state_dict({"discriminator": asdict(discriminator.config)})
 
         if not from_checkpoint:
-            self.start_from_vectors(generator, discriminator)
+            if self.cfg.pretrained_bart:
+                self.start_from_vectors(discriminator)
+                bart.take_weights(generator, self.cfg.pretrained_bart)
+            else:
+                self.start_from_vectors(generator, discriminator)
             if self.cfg.generator_checkpoint:
                 networks.load_generator(generator, Path(self.cfg.generator_checkpoint))
         model = AdversarialPair(generator, discriminator)
@@ -69,13 +77,16 @@ class AdversarialParaphraseTask(ParaphraseTask):
 
     def load_pairs(self, split: str, epoch: int, combine: bool) -> Any:
         pairs = super().load_pairs(split, epoch, combine)
-        if split == self.cfg.train_subset and all(
-            pairs.src[index].equal(pairs.tgt[index]) for index in range(len(pairs))
-        ):
+        if split != self.cfg.train_subset:
+            return pairs
+        if all(pairs.src[index].equal(pairs.tgt[index]) for index in range(len(pairs))):
             raise InputError(
                 f"{self.cfg.data}: every target equals its source; "
                 "plain text is for --task vq_autoencoding"
             )
+        if self.cfg.both_directions or self.cfg.cluster_pairs:
+            pairs = with_more_pairs(pairs, self.cfg.both_directions, self.cfg.cluster_pairs)
+            logger.info("with the pairs that follow from them, there are %d", len(pairs))
         return pairs
 
     def begin_epoch(self, epoch: int, model: AdversarialPair) -> None:

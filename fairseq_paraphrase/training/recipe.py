@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 LARGE_FROM = 100_000  # examples, on a GPU
 ENOUGH = {"pairs": 10_000, "sentences": 2_000}  # below this a model learns its examples by heart
-MOST_EPOCHS = 40  # past this a small set has nothing more to teach
+MOST_EPOCHS, MOST_BART_EPOCHS = 40, 3  # past this a small set has nothing more to teach
 # One epoch for the discriminator and one round, in epochs of maximum likelihood.
 ADVERSARIAL_COST = 6
 SECONDS_BETWEEN_SAVES = 120
@@ -22,12 +22,16 @@ class Recipe:
     unit: str  # "pairs" or "sentences"
     examples: int
     gpu: bool
+    bart: str | None = None  # the pretrained model to start from
 
     def model_flags(self) -> list[str]:
         large = self.gpu and self.examples >= LARGE_FROM
-        if self.unit == "pairs":
+        if self.bart:
+            flags = "--task adversarial_paraphrase --criterion penalized_nll --arch bart_base"
+            flags += " --discriminator-arch conv_token_discriminator_tiny --both-directions"
+        elif self.unit == "pairs":
             flags = "--task adversarial_paraphrase --criterion penalized_nll"
-            flags += " --arch conv_adv_generator_small"
+            flags += " --arch conv_copy_generator_small --both-directions --cluster-pairs 1"
             flags += " --embed-dim 512 --conv-dim 512" if large else ""
             # On a few validation pairs iBLEU is noise, and the loss chooses better.
             flags += " --best-checkpoint-metric ibleu" if self.examples >= ENOUGH["pairs"] else ""
@@ -37,21 +41,25 @@ class Recipe:
             flags += " --embed-dim 512 --ffn-dim 2048 --attention-heads 8" if large else ""
         dropout = 0.2 if large else 0.1 if self.examples < 30_000 else 0.0
         tokens = 8000 if large else 500 if self.examples < 30_000 else 1000
-        flags += f" --dropout {dropout} --lr {1e-3 if large else 3e-3} --max-tokens {tokens}"
+        rate = 1e-4 if self.bart else 1e-3 if large else 3e-3
+        flags += f" --dropout {0.1 if self.bart else dropout} --lr {rate} --max-tokens {tokens}"
         flags += " --max-tokens-valid 8000 --truncate-training 64 --num-workers 0"
-        return f"{flags} --optimizer fused_adam --adam-betas (0.9,0.98) --clip-norm 1".split()
+        flags += " --optimizer fused_adam --adam-betas (0.9,0.98) --clip-norm 1"
+        return flags.split() + (["--pretrained-bart", self.bart] if self.bart else [])
 
     def schedule_flags(self, speed: Speed, seconds: float) -> list[str]:
         """The rounds come in whole epochs, and only where pre-training keeps half of the time."""
         per_epoch = speed.updates_per_epoch
         updates = max(10, int(seconds / speed.seconds_per_update))
-        rounds = int(self.unit == "pairs" and updates >= 2 * ADVERSARIAL_COST * per_epoch)
+        adversarial = self.unit == "pairs" and not self.bart
+        rounds = int(adversarial and updates >= 2 * ADVERSARIAL_COST * per_epoch)
         if rounds:
             updates = (updates // per_epoch - ADVERSARIAL_COST) * per_epoch
-        updates = min(updates, MOST_EPOCHS * per_epoch)
+        updates = min(updates, (MOST_BART_EPOCHS if self.bart else MOST_EPOCHS) * per_epoch)
         total, epochs = updates + 3 * rounds * per_epoch, math.ceil(updates / per_epoch)
 
-        flags = f"--max-update {total} --lr-scheduler polynomial_decay --end-learning-rate 1e-4"
+        flags = f"--max-update {total} --lr-scheduler polynomial_decay"
+        flags += f" --end-learning-rate {0 if self.bart else 1e-4}"
         flags += f" --total-num-update {updates} --warmup-updates {min(150, updates // 10)}"
         if self.unit == "pairs":
             flags += f" --generator-pretrain-epochs {epochs} --adversarial-rounds {rounds}"

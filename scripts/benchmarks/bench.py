@@ -19,7 +19,7 @@ class Sizes(NamedTuple):
     lines: int  # of the shorter input, when growth is measured
 
 
-FULL, QUICK = Sizes(3, 12, 300, 16_384, 30_000), Sizes(1, 4, 30, 2048, 500)
+FULL, QUICK = Sizes(3, 12, 200, 16_384, 30_000), Sizes(1, 4, 30, 8192, 500)
 
 
 @dataclass

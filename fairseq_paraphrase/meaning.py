@@ -1,0 +1,43 @@
+"""How alike two sentences are in meaning, by the cosine of their sentence embeddings."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.quiet import quietly
+
+DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+WINDOW = 8192  # pairs whose vectors are held at once
+
+
+class Meaning:
+    def __init__(self, model: str = DEFAULT_MODEL, device: str | None = None) -> None:
+        self.name = model
+        with quietly():
+            try:
+                from sentence_transformers import SentenceTransformer
+                from transformers.utils.logging import disable_progress_bar
+            except ImportError:
+                raise InputError(
+                    "the meaning score needs an extra: pip install 'fairseq-paraphrase[meaning]'"
+                ) from None
+            disable_progress_bar()
+            try:
+                self.encoder: Any = SentenceTransformer(model, device=device)
+            except Exception as error:  # the hub client and the loaders share no base class
+                reason = str(error).strip().partition("\n")[0]
+                raise InputError(f"{model}: no sentence-embedding model ({reason})") from None
+
+    def __call__(self, firsts: Sequence[str], seconds: Sequence[str]) -> list[float]:
+        """From -1 to 1 for each pair."""
+        cosines = []
+        for start in range(0, len(firsts), WINDOW):
+            sides = [side[start : start + WINDOW] for side in (firsts, seconds)]
+            rows = {text: row for row, text in enumerate(dict.fromkeys([*sides[0], *sides[1]]))}
+            texts = [text.encode(errors="replace").decode() for text in rows]
+            vectors = self.encoder.encode(
+                texts, batch_size=128, normalize_embeddings=True, show_progress_bar=False
+            )
+            left, right = (vectors[[rows[text] for text in side]] for side in sides)
+            cosines += (left * right).sum(axis=1).tolist()
+        return cosines

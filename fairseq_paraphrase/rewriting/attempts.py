@@ -1,0 +1,38 @@
+"""The searches that are made for a sentence, one after the other, until it has enough."""
+
+from typing import NamedTuple
+
+from fairseq_paraphrase.rewriting.request import Request
+
+TOLERANCE = 0.08  # a sentence's overlap is near enough to the one asked for
+HASTE = 0.7
+FREE_OVERLAP = 0.7  # from here up, echoes of the source cost nothing
+
+
+class Attempt(NamedTuple):
+    beam: int
+    bonus: float  # for protected tokens: a small one places them best, a large one for sure
+    noise: float = 0.0
+    echo: float = 0.0  # this and the next are described in decoding.prices
+    haste: float = HASTE
+    hint: float | None = None  # the overlap, for a model that was trained to heed it
+
+
+def attempts_for(request: Request) -> list[Attempt]:
+    beam, wanted = 2 * request.n + 6, request.overlap
+    if wanted is None:
+        attempts = [
+            Attempt(beam, 3.0),
+            Attempt(beam + 4, 6.0, 0.3, haste=0.0),
+            Attempt(beam + 16, 12.0, 0.7, haste=0.0),
+        ]
+    else:
+        echo = 2 * max(0.0, FREE_OVERLAP - wanted)
+        attempts = [
+            Attempt(beam, 3.0, 0.0, echo, HASTE, wanted),
+            Attempt(beam, 6.0, 0.0, 3 * echo, HASTE / 2, wanted),
+            Attempt(beam + 4, 12.0, 0.5, 4 * echo, 0.0, wanted),
+        ]
+    if request.beam:  # a greedy search cannot plan for length: it would only add words at the end
+        attempts = [attempts[0]._replace(beam=request.beam, haste=HASTE * (request.beam > 1))]
+    return [attempt._replace(noise=max(attempt.noise, request.variety)) for attempt in attempts]

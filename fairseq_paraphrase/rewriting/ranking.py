@@ -1,0 +1,105 @@
+"""Choosing among the outputs for one sentence. The weights were fitted on validation pairs."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import regex
+
+TOKEN = regex.compile(r"[\w'\-]+|[^\w\s]")  # nearly as BLEU splits
+ORDER = 4
+SMOOTHING = 0.5  # matches that an order without any is granted
+
+SHARPNESS = 0.5  # below 1, so that more than the likeliest few outputs have a say
+
+# Taken off a draft's mean log-probability.
+DISAGREEMENT_WEIGHT = 8.0
+LOSS_WEIGHT, ADDITION_WEIGHT = 1.0, 0.3  # for losing all content words, and per word added
+SHORTNESS_WEIGHT = 3.0
+OVERLAP_WEIGHT = 1.5
+MISS_WEIGHT = 20.0  # in its place, for the distance from an overlap that was asked for
+
+Ngrams = tuple[frozenset[tuple[str, ...]], ...]  # by order
+
+
+class Output(NamedTuple):
+    """As the search wrote it."""
+
+    text: str
+    odds: float  # mean log-probability
+    tokens: int
+
+
+class Draft(NamedTuple):
+    """An acceptable output, with its text as the user gets it."""
+
+    text: str
+    output: Output
+    lost: float
+    added: int
+    overlap: float
+
+
+class Candidate(NamedTuple):
+    text: str
+    score: float
+
+
+@lru_cache(maxsize=256)
+def ngrams(text: str) -> Ngrams:
+    words = TOKEN.findall(text.lower())
+    return tuple(
+        frozenset(zip(*(words[i:] for i in range(n + 1)), strict=False)) for n in range(ORDER)
+    )
+
+
+def overlap(text: str, source: str) -> float:
+    """BLEU of one sentence against its source, from 0 to 1."""
+    own, theirs = ngrams(text), ngrams(source)
+    shares = [max(len(a & b), SMOOTHING) / len(a) for a, b in zip(own, theirs, strict=True) if a]
+    if not shares:
+        return 0.0
+    brevity = min(0.0, 1 - len(theirs[0]) / len(own[0]))
+    return float(math.exp(brevity) * math.prod(shares) ** (1 / len(shares)))
+
+
+def agreements(drafts: Sequence[Draft], outputs: Sequence[Output]) -> list[float]:
+    """Each draft's expected n-gram F-score, with the outputs as references, by their odds."""
+    if len(outputs) == 1:
+        return [1.0] * len(drafts)
+    totals = [SHARPNESS * output.odds * output.tokens for output in outputs]
+    weights = [math.exp(total - max(totals)) for total in totals]
+    expected: Counter[tuple[str, ...]] = Counter()
+    for output, weight in zip(outputs, weights, strict=True):
+        share = weight / sum(weights)
+        for order in ngrams(output.text):
+            for ngram in order:
+                expected[ngram] += share  # type: ignore[assignment]
+    size = sum(expected.values())
+
+    def agreement(text: str) -> float:
+        own = [ngram for order in ngrams(text) for ngram in order]
+        return 2 * sum(expected[ngram] for ngram in own) / (len(own) + size)
+
+    return [agreement(draft.output.text) for draft in drafts]
+
+
+def ranked(
+    drafts: Sequence[Draft], outputs: Sequence[Output], source: str, wanted: float | None
+) -> list[Candidate]:
+    """Best first. ``outputs`` are all that the search found, acceptable or not."""
+    candidates = []
+    for draft, agreement in zip(drafts, agreements(drafts, outputs) if drafts else (), strict=True):
+        costs = (
+            -draft.output.odds,
+            DISAGREEMENT_WEIGHT * max(0.0, 1 - agreement),
+            LOSS_WEIGHT * draft.lost + ADDITION_WEIGHT * draft.added,
+            SHORTNESS_WEIGHT * max(0.0, 1 - len(draft.text) / len(source)),
+            OVERLAP_WEIGHT * draft.overlap
+            if wanted is None
+            else MISS_WEIGHT * abs(draft.overlap - wanted),
+        )
+        candidates.append(Candidate(draft.text, round(-sum(costs), 4)))
+    return sorted(candidates, key=lambda candidate: -candidate.score)

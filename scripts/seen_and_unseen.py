@@ -1,0 +1,44 @@
+"""Test scores, apart for the sources that training has on either side and those that it has not."""
+
+import argparse
+from dataclasses import astuple
+from pathlib import Path
+from statistics import fmean
+
+from tabulate import tabulate
+
+from fairseq_paraphrase.corpus.text import align, read_lines, wording
+from fairseq_paraphrase.errors import exit_on_input_error
+from fairseq_paraphrase.evaluation.bleu import IBLEU_ALPHA
+from fairseq_paraphrase.evaluation.scores import HEADERS, score
+from fairseq_paraphrase.meaning import Meaning
+
+
+@exit_on_input_error()
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="a prepared folder")
+    parser.add_argument("outputs", type=Path, help="a line for each of its test sources")
+    args = parser.parse_args()
+    text = args.data / "text"
+    known = {
+        wording(line) for side in ("src", "tgt") for line in read_lines(text / f"train.{side}")
+    }
+    files = (text / "test.src", text / "test.tgt", args.outputs)
+    sources, references, outputs = align([(path, read_lines(path)) for path in files])
+    rows = list(zip(sources, references, outputs, Meaning()(sources, outputs), strict=True))
+    seen = [row for row in rows if wording(row[0]) in known]
+    unseen = [row for row in rows if wording(row[0]) not in known]
+
+    table = []
+    for name, part in (("all", rows), ("seen", seen), ("unseen", unseen))[: 3 if seen else 1]:
+        inputs, wanted, written, cosines = zip(*part, strict=True)
+        for system, texts, meaning in (("model", written, fmean(cosines)), ("copy", inputs, 1)):
+            scores = astuple(score(inputs, [wanted], texts, IBLEU_ALPHA))
+            table.append([f"{len(part):,} {name}", system, *scores, meaning])
+    formats = [".2f"] * (2 + len(HEADERS)) + [".3f"]
+    print(tabulate(table, ["sources", "", *HEADERS, "meaning"], "github", floatfmt=formats))
+
+
+if __name__ == "__main__":
+    main()
