@@ -8,7 +8,7 @@ fairseq-paraphrase prepare "$1" --out "$data"
 fairseq-train "$data/bin" "${plugin[@]}" --save-dir "$2" --no-epoch-checkpoints \
   --arch conv_adv_generator_small --criterion penalized_nll \
   --generator-pretrain-epochs 6 --discriminator-pretrain-epochs 1 --adversarial-rounds 2 \
-  --optimizer adam --lr 3e-3 --lr-scheduler inverse_sqrt --warmup-updates 150 --clip-norm 1 \
+  --optimizer fused_adam --lr 3e-3 --lr-scheduler inverse_sqrt --warmup-updates 150 --clip-norm 1 \
   --max-tokens 2500 --best-checkpoint-metric ibleu "${@:3}"
 fairseq-generate "$data/bin" "${plugin[@]}" --path "$2/checkpoint_best.pt" --beam 1 >"$2/test.out"
 fairseq-paraphrase evaluate --source "$data/text/test.src" --reference "$data/text/test.tgt" \

@@ -152,3 +152,13 @@ def test_layer_lists_are_read_as_data():
     for text in ("9 ** 9 ** 9", "[1] * 99999999999", "open('x')", "["):
         with pytest.raises(InputError):
             parse_literal(text)
+
+
+def test_half_precision_halves_the_weights_and_keeps_the_scores(model, tmp_path, command):
+    checkpoint, found = model.with_suffix(".training") / "checkpoint_last.pt", []
+    for out, flags in ((tmp_path / "full", []), (tmp_path / "half", ["--half"])):
+        command("export", checkpoint, "--out", out, *flags)
+        (score,) = Paraphraser.load(out).score([(QUESTION, "Who wants my piano?")])
+        found.append(((out / "model.safetensors").stat().st_size, score.forward))
+    assert found[1][0] < 0.55 * found[0][0]
+    assert found[1][1] == pytest.approx(found[0][1], rel=0.02)

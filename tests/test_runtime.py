@@ -14,6 +14,7 @@ from fairseq_paraphrase.data.vocabulary import EOS, PAD
 from fairseq_paraphrase.decoding import engine as engines
 from fairseq_paraphrase.decoding import pruning
 from fairseq_paraphrase.decoding.engine import Engine
+from fairseq_paraphrase.decoding.prices import Prices
 from fairseq_paraphrase.decoding.steering import Steering
 from fairseq_paraphrase.runtime import convolution
 from fairseq_paraphrase.runtime.loading import load_network
@@ -29,11 +30,11 @@ def held_out(engine, data):
     return list(map(engine.encode, read_lines(data / "text" / "test.src")))
 
 
-def search(engine, sentences, beam, required=None, limit=LIMIT):
+def search(engine, sentences, beam):
     bars = torch.zeros(4, len(engine.dictionary), device=engine.device)
-    steering = Steering(bars, required or [()] * len(sentences), bonus=3.0)
+    steering = Steering(bars, [()] * len(sentences))
     with torch.inference_mode():
-        return engine.search(sentences, steering, beam, [limit] * len(sentences))
+        return engine.search(sentences, steering, beam, [LIMIT] * len(sentences))
 
 
 def assert_finds_what_fairseq_finds(checkpoint, data, beam):
@@ -55,6 +56,12 @@ def assert_finds_what_fairseq_finds(checkpoint, data, beam):
 def test_the_exact_search_gives_the_tokens_and_scores_of_fairseq_generate(model, beam):
     work = training_folder(model)
     assert_finds_what_fairseq_finds(work / "checkpoint_last.pt", work / "data", beam)
+
+
+def test_it_does_so_for_the_papers_generator(data, tmp_path):
+    train(data, tmp_path, "--no-epoch-checkpoints", epochs=(5, 0, 0))
+    for beam in (1, 5):
+        assert_finds_what_fairseq_finds(tmp_path / "checkpoint_last.pt", data, beam)
 
 
 def test_it_does_so_for_a_stock_architecture_too(data, tmp_path):
@@ -126,12 +133,18 @@ class HostReads(TorchDispatchMode):
 
 def test_off_the_cpu_the_host_waits_every_few_steps_only(model, monkeypatch):
     engine = Engine.load(model, "cpu")
-    engine.generator.output.bias[EOS] = -500  # so every output runs to its limit
     sentences = held_out(engine, training_folder(model) / "data")[:2]
 
     def waits(limit):
-        with HostReads() as reads:
-            search(engine, sentences, 2, [[it[:1]] for it in sentences], limit)
+        bars = torch.zeros(4, len(engine.dictionary))
+        bars[:, EOS] = -1e6  # so every output runs to its limit
+        steering, source = (
+            Steering(bars, [[it[:1]] for it in sentences]),
+            engine.pad(sentences, True),
+        )
+        steering.prices = Prices(source, 0.1 * source, 0.0 * source)
+        with torch.inference_mode(), HostReads() as reads:
+            engine.search(sentences, steering, 2, [limit] * 2)
         return reads.count
 
     assert waits(23) - waits(7) == 16

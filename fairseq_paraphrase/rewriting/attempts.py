@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from fairseq_paraphrase.rewriting.request import Request
 
-TOLERANCE = 0.08  # a sentence's overlap is near enough to the one asked for
+TOLERANCE = 0.06  # a sentence's overlap is near enough to the one asked for
 HASTE = 0.7
 FREE_OVERLAP = 0.7  # from here up, echoes of the source cost nothing
 
@@ -15,23 +15,23 @@ class Attempt(NamedTuple):
     noise: float = 0.0
     echo: float = 0.0  # this and the next are described in decoding.prices
     haste: float = HASTE
-    hint: float | None = None  # the overlap, for a model that was trained to heed it
+    overlap: float | None = None  # that it aims for; None is content with any
 
 
 def attempts_for(request: Request) -> list[Attempt]:
     beam, wanted = 2 * request.n + 6, request.overlap
-    if wanted is None:
-        attempts = [
-            Attempt(beam, 3.0),
-            Attempt(beam + 4, 6.0, 0.3, haste=0.0),
-            Attempt(beam + 16, 12.0, 0.7, haste=0.0),
-        ]
-    else:
+    attempts = [
+        Attempt(beam, 3.0),
+        Attempt(beam + 4, 6.0, 0.3, haste=0.0),
+        Attempt(beam + 16, 12.0, 0.7, haste=0.0),
+    ]
+    if wanted is not None:
+        # The third is gentle, or rewards echoes, for sentences that the others pushed too far.
         echo = 2 * max(0.0, FREE_OVERLAP - wanted)
-        attempts = [
+        attempts[:1] = [
             Attempt(beam, 3.0, 0.0, echo, HASTE, wanted),
             Attempt(beam, 6.0, 0.0, 3 * echo, HASTE / 2, wanted),
-            Attempt(beam + 4, 12.0, 0.5, 4 * echo, 0.0, wanted),
+            Attempt(beam + 4, 12.0, 0.4, 1.5 * echo - 0.8, 0.0, wanted),
         ]
     if request.beam:  # a greedy search cannot plan for length: it would only add words at the end
         attempts = [attempts[0]._replace(beam=request.beam, haste=HASTE * (request.beam > 1))]

@@ -10,7 +10,7 @@ import regex
 
 TOKEN = regex.compile(r"[\w'\-]+|[^\w\s]")  # nearly as BLEU splits
 ORDER = 4
-SMOOTHING = 0.5  # matches that an order without any is granted
+SMOOTHING = 0.15  # matches granted to an order without any; more would undershoot low overlaps
 
 SHARPNESS = 0.5  # below 1, so that more than the likeliest few outputs have a say
 
@@ -19,7 +19,7 @@ DISAGREEMENT_WEIGHT = 8.0
 LOSS_WEIGHT, ADDITION_WEIGHT = 1.0, 0.3  # for losing all content words, and per word added
 SHORTNESS_WEIGHT = 3.0
 OVERLAP_WEIGHT = 1.5
-MISS_WEIGHT = 20.0  # in its place, for the distance from an overlap that was asked for
+MISS_WEIGHT = 30.0  # in its place, for the distance from an overlap that was asked for
 
 Ngrams = tuple[frozenset[tuple[str, ...]], ...]  # by order
 

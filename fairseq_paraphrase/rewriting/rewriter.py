@@ -40,10 +40,10 @@ class Job:
     def limit(self) -> int:
         return int(GROWTH * len(self.source) + SLACK)
 
-    def has_enough(self, request: Request) -> bool:
-        wanted, drafts = request.overlap, self.drafts.values()
+    def has_enough(self, n: int, wanted: float | None) -> bool:
+        drafts = self.drafts.values()
         near = (wanted is None or abs(draft.overlap - wanted) <= TOLERANCE for draft in drafts)
-        return sum(near) >= request.n
+        return sum(near) >= n
 
     def best(self, request: Request) -> list[Candidate]:
         found = list(self.drafts.values()), list(self.outputs.values())
@@ -70,7 +70,7 @@ class Rewriter:
         """Up to ``n`` different wordings of each sentence, best first."""
         jobs = [self.job(*sentence) for sentence in sentences]
         for attempt in attempts_for(request):
-            short = [job for job in jobs if not job.has_enough(request)]
+            short = [job for job in jobs if not job.has_enough(request.n, attempt.overlap)]
             beam = min(attempt.beam, len(self.engine.dictionary) // 2 - 1)
             search = partial(self.search, attempt=attempt._replace(beam=beam), seed=request.seed)
             sizes = [len(job.source) + 1 for job in short]
@@ -108,7 +108,7 @@ class Rewriter:
             echo, haste = attempt.echo * self.spaced[source], attempt.haste * self.ends[source]
             steering.prices = Prices(source, echo, haste)
         limits = [job.limit for job in jobs]
-        return self.engine.search(sources, steering, attempt.beam, limits, attempt.hint)
+        return self.engine.search(sources, steering, attempt.beam, limits, attempt.overlap)
 
     def drafts(self, job: Job, hypotheses: Sequence[Hypothesis]) -> list[Draft]:
         """Notes the outputs that are new and were not cut off, and gives the acceptable ones."""
