@@ -14,8 +14,10 @@ updates=$([ "$split" = quora1 ] && echo 5000 || echo 1800)
 prepare_quora "$pairs" "$out/data" "$split"
 if [ ! -d "$out/model" ]; then
   train "$out/train.log" "$out/data/bin" --save-dir "$out" --arch conv_copy_generator_small \
-    --both-directions --cluster-pairs 1 $(likelihood_only "$updates") --max-tokens 2500 "$@"
-  fairseq-paraphrase export "$out/checkpoint_last.pt" --half --out "$out/model"
+    --both-directions --cluster-pairs 1 $(likelihood_only "$updates") --max-tokens 2500 \
+    --save-interval-updates 250 --keep-interval-updates 4 --disable-validation "$@"
+  mapfile -t latest < <(ls -t "$out"/checkpoint_*_*.pt)
+  fairseq-paraphrase export "${latest[0]}" --average "${latest[@]:1}" --half --out "$out/model"
 fi
 save "$out/test.out" fairseq-paraphrase generate --model "$out/model" --input "$out/data/text/test.src"
 python "$root/scripts/seen_and_unseen.py" "$out/data" "$out/test.out"

@@ -13,6 +13,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("checkpoint", type=Path, metavar="CHECKPOINT", help="a .pt file from fairseq-train")
     add("--out", type=Path, required=True, metavar="MODEL", help="the folder to write")
     add("--data", type=Path, metavar="DIR", help="the training data, if it has moved")
+    others = "more checkpoints of the same run, whose weights are averaged in"
+    add("--average", type=Path, nargs="+", default=[], metavar="CHECKPOINT", help=others)
     add("--half", action="store_true", help="store the weights in 16 bits, at half the size")
     add("--overwrite", action="store_true", help="replace a model that is there")
 
@@ -24,6 +26,8 @@ def run(args: argparse.Namespace) -> None:
         from fairseq_paraphrase.storage import card, checkpoint, stored_model
 
         state = checkpoint.read_state(args.checkpoint)
+        if args.average:
+            checkpoint.average_into(state["model"], args.average)
         model = checkpoint.read_checkpoint(args.checkpoint, state, args.data)
         if args.half:
             model.weights = stored_model.halved(model.weights)

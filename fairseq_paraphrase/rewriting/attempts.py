@@ -21,7 +21,7 @@ class Attempt(NamedTuple):
 def attempts_for(request: Request) -> list[Attempt]:
     beam, wanted = 2 * request.n + 6, request.overlap
     attempts = [
-        Attempt(beam, 3.0),
+        Attempt(beam, 1.0),
         Attempt(beam + 4, 6.0, 0.3, haste=0.0),
         Attempt(beam + 16, 12.0, 0.7, haste=0.0),
     ]
@@ -29,7 +29,7 @@ def attempts_for(request: Request) -> list[Attempt]:
         # The third is gentle, or rewards echoes, for sentences that the others pushed too far.
         echo = 2 * max(0.0, FREE_OVERLAP - wanted)
         attempts[:1] = [
-            Attempt(beam, 3.0, 0.0, echo, HASTE, wanted),
+            Attempt(beam, 1.0, 0.0, echo, HASTE, wanted),
             Attempt(beam, 6.0, 0.0, 3 * echo, HASTE / 2, wanted),
             Attempt(beam + 4, 12.0, 0.4, 1.5 * echo - 0.8, 0.0, wanted),
         ]

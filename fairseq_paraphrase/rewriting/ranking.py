@@ -15,11 +15,11 @@ SMOOTHING = 0.15  # matches granted to an order without any; more would undersho
 SHARPNESS = 0.5  # below 1, so that more than the likeliest few outputs have a say
 
 # Taken off a draft's mean log-probability.
-DISAGREEMENT_WEIGHT = 8.0
-LOSS_WEIGHT, ADDITION_WEIGHT = 1.0, 0.3  # for losing all content words, and per word added
+DISAGREEMENT_WEIGHT = 12.0
+LOSS_WEIGHT, ADDITION_WEIGHT = 1.0, 0.1  # for losing all content words, and per word added
 SHORTNESS_WEIGHT = 3.0
 OVERLAP_WEIGHT = 1.5
-MISS_WEIGHT = 30.0  # in its place, for the distance from an overlap that was asked for
+MISS_WEIGHT = 40.0  # in its place, for the distance from an overlap that was asked for
 
 Ngrams = tuple[frozenset[tuple[str, ...]], ...]  # by order
 

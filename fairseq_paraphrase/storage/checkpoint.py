@@ -2,10 +2,12 @@
 
 import pickle
 from argparse import Namespace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from fairseq_paraphrase.data.dictionary_pieces import DictionaryPieces
 from fairseq_paraphrase.data.tokenizer import FOLDER, Tokenizer
@@ -32,6 +34,20 @@ def read_state(path: Path) -> dict[str, Any]:
     ):
         raise InputError(f"{path}: not a whole fairseq checkpoint") from None
     return dict(state)
+
+
+def average_into(first: dict[str, Tensor], others: Sequence[Path]) -> None:
+    """In place, so that tied tensors stay tied. Whole numbers, such as counters, are left alone."""
+    sums = {name: tensor.double() for name, tensor in first.items() if tensor.is_floating_point()}
+    shapes = {name: tensor.shape for name, tensor in first.items()}
+    for path in others:
+        weights = read_state(path)["model"]
+        same_words = weights.get("dictionary_checksum") == first.get("dictionary_checksum")
+        if {name: tensor.shape for name, tensor in weights.items()} != shapes or not same_words:
+            raise InputError(f"{path}: has another architecture or dictionary than the first")
+        sums = {name: total + weights[name] for name, total in sums.items()}
+    for name, total in sums.items():
+        first[name].copy_(total / (1 + len(others)))
 
 
 def read_checkpoint(path: Path, state: dict[str, Any], data: Path | None = None) -> StoredModel:
