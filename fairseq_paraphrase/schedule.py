@@ -4,6 +4,19 @@ from dataclasses import dataclass
 from enum import Enum
 
 
+class Objective(Enum):
+    """What the generator learns from in the rounds."""
+
+    PENALTY = "penalty"  # Conv-Adv-S
+    MONTE_CARLO = "monte-carlo"  # Conv-Adv-MC
+    REINFORCE = "reinforce"
+
+    @property
+    def rolls_out(self) -> bool:
+        """Whether the discriminator judges whole sentences only."""
+        return self is not Objective.PENALTY
+
+
 class Phase(Enum):
     GENERATOR_PRETRAINING = "pretrain-generator"
     DISCRIMINATOR_PRETRAINING = "pretrain-discriminator"

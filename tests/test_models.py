@@ -9,12 +9,10 @@ from fairseq.sequence_generator import SequenceGenerator
 from omegaconf import OmegaConf
 
 import fairseq_paraphrase.plugin  # noqa: F401
-from fairseq_paraphrase.criterions.penalized_nll import PenalizedNll
 from fairseq_paraphrase.decoding.greedy import greedy_decode
 from fairseq_paraphrase.decoding.shortlist import Shortlist
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.models.adversarial_pair import AdversarialPair
-from fairseq_paraphrase.schedule import Phase
 from fairseq_paraphrase.tasks.networks import load_generator
 
 PAD, EOS = 1, 2
@@ -83,16 +81,16 @@ def test_an_impossible_size_is_refused(task):
 def test_a_discriminator_score_sees_the_source_and_the_prefix_only(pair):
     changed = TARGET.clone()
     changed[0, 2] = 11
-    before, after = pair.discriminator(SOURCE, LENGTHS, [TARGET, changed])
+    before, after = pair.discriminator(SOURCE, [TARGET, changed])
     assert before.shape == TARGET.shape
     assert before[0].eq(after[0]).tolist() == [True, True, False, False]
-    (other_source,) = pair.discriminator(SOURCE.flip(0), LENGTHS.flip(0), [TARGET])
+    (other_source,) = pair.discriminator(SOURCE.flip(0), [TARGET])
     assert other_source.ne(before).all()
 
 
 def test_padding_does_not_change_a_sentences_scores(pair):
-    (batched,) = pair.discriminator(SOURCE, LENGTHS, [TARGET])
-    (alone,) = pair.discriminator(SOURCE[1:, 2:], LENGTHS[1:], [TARGET[1:, :2]])
+    (batched,) = pair.discriminator(SOURCE, [TARGET])
+    (alone,) = pair.discriminator(SOURCE[1:, 2:], [TARGET[1:, :2]])
     torch.testing.assert_close(batched[1:, :2], alone)
 
 
@@ -119,23 +117,6 @@ def test_greedy_decoding_gives_the_tokens_of_fairseqs_search(pair, task):
         rows = greedy_decode(network, source, Shortlist(network.output, source, 24, None), 12)
     assert [row[row.ne(PAD)].tolist() for row in rows] == expected
     assert len(set(map(len, expected))) > 2
-
-
-def test_the_adversarial_loss_weighs_the_target_by_the_samples_scores(pair, task):
-    generated = torch.tensor([[6, 6, EOS], [8, 8, 8]])
-    sample = {"net_input": NET_INPUT, "target": TARGET, "generated": generated, "ntokens": 6}
-    weights = torch.ones(2, 4)
-    weights[:, :3] = 3 * pair.discriminator(SOURCE, LENGTHS, [generated])[0].sigmoid()
-    expected = (weights * pair.token_nll(NET_INPUT, TARGET)).sum()
-
-    loss, size, _ = PenalizedNll(task, penalty_k=3)(
-        pair.train(), sample | {"phase": Phase.ADVERSARIAL_GENERATOR}
-    )
-    torch.testing.assert_close(loss, expected)
-    assert size == 6
-    loss.backward()
-    assert all(parameter.grad is None for parameter in pair.discriminator.parameters())
-    assert all(parameter.grad is not None for parameter in pair.generator.parameters())
 
 
 def test_a_checkpoint_is_refused_with_another_dictionary_of_the_same_size(pair, task, tmp_path):

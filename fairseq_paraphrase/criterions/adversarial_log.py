@@ -44,6 +44,8 @@ def report(logs: Sequence[dict[str, Any]]) -> None:
         mean("loss", "loss", total["sample_size"], math.log(2))
     if "nll" in total:
         mean("nll_loss", "nll", total["ntokens"], math.log(2))
+    if "reward" in total:
+        mean("reward", "reward", total["rewarded"])
     if total.get("real_tokens"):
         mean("disc_loss", "disc_loss", total["real_tokens"] + total["fake_tokens"], math.log(2))
         mean("_real_accuracy", "real_correct", total["real_tokens"])

@@ -1,4 +1,4 @@
-"""The two losses of Vizcarra and Ochoa-Luna: equations 6, 7 and 8."""
+"""The losses of Vizcarra and Ochoa-Luna: equations 2, 3, 6, 7 and 8."""
 
 import math
 from dataclasses import dataclass, field
@@ -11,15 +11,15 @@ from fairseq.dataclass import FairseqDataclass
 from torch import Tensor
 
 from fairseq_paraphrase.criterions import adversarial_log
-from fairseq_paraphrase.decoding.greedy import evaluating
+from fairseq_paraphrase.data.vocabulary import EOS
 from fairseq_paraphrase.errors import InputError, exit_on_input_error
-from fairseq_paraphrase.schedule import Phase
+from fairseq_paraphrase.schedule import Objective, Phase
 
 Log = dict[str, Any]
 
 
 def discriminator_loss(real_logits: Tensor, fake_logits: Tensor) -> Tensor:
-    """Equation 6, summed over tokens, with D the probability of *fake*.
+    """Equation 6 summed over tokens, or 3 over sentences, with D the probability of *fake*.
 
     The printed equation has the labels the other way round; the prose and equation 8 need these.
     """
@@ -37,6 +37,11 @@ def penalized_loss(nll: Tensor, penalties: Tensor) -> Tensor:
     return (nll * penalties).sum()
 
 
+def reinforce_loss(nll: Tensor, fake_probability: Tensor) -> Tensor:
+    """Equation 2, negated: each sampled token's reward is the probability of passing as real."""
+    return (nll * (1 - fake_probability.detach())).sum()
+
+
 @dataclass
 class PenalizedNllConfig(FairseqDataclass):
     penalty_k: float = field(
@@ -46,7 +51,7 @@ class PenalizedNllConfig(FairseqDataclass):
 
 @register_criterion("penalized_nll", dataclass=PenalizedNllConfig)
 class PenalizedNll(FairseqCriterion):
-    """Scores a batch to which the task has added its ``phase`` and the ``generated`` sentences."""
+    """Scores a batch to which the task has added its ``phase``, ``fakes`` and ``fakeness``."""
 
     def __init__(self, task: Any, penalty_k: float) -> None:
         super().__init__(task)
@@ -62,7 +67,9 @@ class PenalizedNll(FairseqCriterion):
         if not model.training:
             loss, size, log = self.validation_loss(model, sample)
         elif phase.network == "discriminator":
-            loss, size, log = self.discriminator_loss(model, sample)
+            loss, size, log = self.discriminator_loss(model, sample, sample["fakes"])
+        elif phase is Phase.ADVERSARIAL_GENERATOR and self.task.objective is Objective.REINFORCE:
+            loss, size, log = self.reinforce_loss(model, sample)
         else:
             loss, size, log = self.generator_loss(
                 model, sample, penalized=phase is Phase.ADVERSARIAL_GENERATOR
@@ -76,16 +83,26 @@ class PenalizedNll(FairseqCriterion):
         log: Log = {"nll": nll.detach().sum()}
         if not penalized:
             return nll.sum(), sample["ntokens"], log
-        with evaluating(model.discriminator):
-            (logits,) = self.judge(model, sample, ["generated"])
-        penalties, penalty_log = self.penalties(logits, sample)
+        penalties, penalty_log = self.penalties(sample["fakeness"], sample["fakes"], sample)
         return penalized_loss(nll, penalties), sample["ntokens"], log | penalty_log
 
-    def discriminator_loss(self, model: Any, sample: Any) -> tuple[Tensor, int, Log]:
-        real, fake = self.judge(model, sample, ["target", "generated"])
-        _, penalty_log = self.penalties(fake, sample)
-        real = real[sample["target"].ne(self.padding_idx)]
-        fake = fake[sample["generated"].ne(self.padding_idx)]
+    def reinforce_loss(self, model: Any, sample: Any) -> tuple[Tensor, int, Log]:
+        """The samples are scored again in one pass: decoding step by step keeps no gradient.
+
+        The size is the targets', since one that depended on the samples would bias the gradient.
+        """
+        fakes, real = sample["fakes"], sample["fakes"].ne(self.padding_idx)
+        prefixes = F.pad(fakes[:, :-1], (1, 0), value=EOS).where(real, self.padding_idx)
+        nll = model.token_nll({**sample["net_input"], "prev_output_tokens": prefixes}, fakes)
+        log = {"reward": (1 - sample["fakeness"][real]).sum(), "rewarded": real.sum()}
+        return reinforce_loss(nll, sample["fakeness"]), sample["ntokens"], log
+
+    def discriminator_loss(self, model: Any, sample: Any, fakes: Tensor) -> tuple[Tensor, int, Log]:
+        target, penalty_log = sample["target"], {}
+        real, fake = model.discriminator(sample["net_input"]["src_tokens"], [target, fakes])
+        if not self.task.objective.rolls_out:
+            _, penalty_log = self.penalties(fake.sigmoid(), fakes, sample)
+            real, fake = real[target.ne(self.padding_idx)], fake[fakes.ne(self.padding_idx)]
         loss = discriminator_loss(real, fake)
         log = adversarial_log.discriminator_sums(loss, real, fake)
         return loss, len(real) + len(fake), log | penalty_log
@@ -94,17 +111,13 @@ class PenalizedNll(FairseqCriterion):
         """The generator's plain loss in every phase, so that checkpoints can be compared."""
         loss, size, log = self.generator_loss(model, sample, penalized=False)
         if sample["phase"] is not Phase.GENERATOR_PRETRAINING:
-            log |= self.discriminator_loss(model, sample)[2]
+            fakes = sample.get("fakes", sample["generated"])
+            log |= self.discriminator_loss(model, sample, fakes)[2]
         return loss, size, log
 
-    def judge(self, model: Any, sample: Any, keys: list[str]) -> list[Tensor]:
-        source = sample["net_input"]
-        candidates = [sample[key] for key in keys]
-        return list(model.discriminator(source["src_tokens"], source["src_lengths"], candidates))
-
-    def penalties(self, fake_logits: Tensor, sample: Any) -> tuple[Tensor, Log]:
-        target, is_token = sample["target"], sample["generated"].ne(self.padding_idx)
-        weights = penalty(fake_logits.sigmoid(), is_token, target.size(1), self.k)
+    def penalties(self, fakeness: Tensor, fakes: Tensor, sample: Any) -> tuple[Tensor, Log]:
+        target = sample["target"]
+        weights = penalty(fakeness, fakes.ne(self.padding_idx), target.size(1), self.k)
         return weights, adversarial_log.penalty_sums(weights[target.ne(self.padding_idx)])
 
     @classmethod

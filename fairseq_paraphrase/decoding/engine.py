@@ -13,7 +13,7 @@ from torch import Tensor
 from fairseq_paraphrase.data.vocabulary import EOS, PAD, Tokens
 from fairseq_paraphrase.decoding.batches import by_length, padded
 from fairseq_paraphrase.decoding.beam import Hypothesis, beam_search
-from fairseq_paraphrase.decoding.greedy import greedy_decode
+from fairseq_paraphrase.decoding.greedy import draw_columns, greedy_decode
 from fairseq_paraphrase.decoding.shortlist import COMMON_TOKENS, Shortlist
 from fairseq_paraphrase.decoding.steering import Steering
 from fairseq_paraphrase.errors import InputError
@@ -178,9 +178,7 @@ class Engine:
         random = torch.Generator(self.device).manual_seed(seed)
 
         def draw(logits: Tensor) -> Tensor:
-            cumulative = (logits / temperature).softmax(dim=1).cumsum(dim=1)
-            points = torch.rand(len(logits), 1, generator=random, device=self.device)
-            return torch.searchsorted(cumulative, (1 - points) * cumulative[:, -1:])
+            return draw_columns(logits / temperature, random)
 
         def decode(batch: list[Tokens]) -> list[str]:
             source = self.pad(batch, left=True)

@@ -29,6 +29,13 @@ def evaluating(network: nn.Module) -> Iterator[None]:
         network.train(was_training)
 
 
+def draw_columns(logits: Tensor, random: torch.Generator | None = None) -> Tensor:
+    """A column for each row (N x 1), by its probability; far faster than ``torch.multinomial``."""
+    cumulative = logits.float().softmax(dim=1).cumsum(dim=1)
+    points = torch.rand(len(logits), 1, generator=random, device=logits.device)
+    return torch.searchsorted(cumulative, (1 - points) * cumulative[:, -1:])
+
+
 def greedy_decode(
     network: Network,
     source: Tensor,

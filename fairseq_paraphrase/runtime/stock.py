@@ -7,6 +7,12 @@ import torch
 from torch import Tensor
 
 from fairseq_paraphrase.data.vocabulary import PAD
+from fairseq_paraphrase.runtime.network import Network
+
+
+def network_of(model: Any) -> Network:
+    """A fairseq model's own fast form, if it has one."""
+    return model.as_network() if hasattr(model, "as_network") else StockNetwork(model)
 
 
 class StockNetwork:

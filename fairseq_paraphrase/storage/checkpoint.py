@@ -58,7 +58,8 @@ def read_checkpoint(path: Path, state: dict[str, Any], data: Path | None = None)
     check_format_version(path, int(weights.get("format_version", 1)), supported)
     try:
         networks = {"generator": describe(state["cfg"]["model"])}
-        if is_pair and discriminator_has_learnt(state):
+        by_token = str(task.get("adversarial_objective", "penalty")) == "penalty"
+        if is_pair and by_token and discriminator_has_learnt(state):
             networks["discriminator"] = describe(state["task_state"]["discriminator"])
     except InputError as error:
         raise InputError(f"{path}: {error}") from None

@@ -4,12 +4,15 @@ import math
 from dataclasses import dataclass, field
 from typing import Optional
 
+from fairseq.dataclass import ChoiceEnum
 from omegaconf import DictConfig
 
 from fairseq_paraphrase.errors import InputError
-from fairseq_paraphrase.schedule import Schedule
+from fairseq_paraphrase.schedule import Objective, Schedule
 from fairseq_paraphrase.settings import count
 from fairseq_paraphrase.tasks.paraphrase import ParaphraseConfig
+
+ObjectiveChoice = ChoiceEnum([objective.value for objective in Objective])
 
 
 @dataclass
@@ -17,6 +20,10 @@ class AdversarialConfig(ParaphraseConfig):
     generator_pretrain_epochs: int = count(20, "epochs of maximum likelihood, at --lr", least=0)
     discriminator_pretrain_epochs: int = count(20, "epochs before the first round", least=0)
     adversarial_rounds: int = count(40, "rounds of one epoch for each network", least=0)
+    adversarial_objective: ObjectiveChoice = field(  # type: ignore[valid-type]
+        default="penalty", metadata={"help": "what the generator learns from in the rounds"}
+    )
+    rollouts: int = count(4, "completions of each prefix, for monte-carlo and reinforce")
     discriminator_lr: float = field(
         default=5e-4, metadata={"help": "the discriminator's learning rate"}
     )
@@ -32,7 +39,7 @@ class AdversarialConfig(ParaphraseConfig):
     # fairseq's argument parser understands Optional, but not "str | None".
     discriminator_arch: Optional[str] = field(  # noqa: UP045
         default=None,
-        metadata={"help": "default: conv_token_discriminator, _small or _tiny like --arch"},
+        metadata={"help": "default: the objective's own, _small or _tiny like --arch"},
     )
     generator_checkpoint: Optional[str] = field(  # noqa: UP045
         default=None, metadata={"help": "start from the generator in this checkpoint"}

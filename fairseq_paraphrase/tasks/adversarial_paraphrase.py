@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +10,19 @@ from fairseq import models
 from fairseq.logging import metrics
 from fairseq.tasks import FairseqTask, register_task
 from omegaconf import OmegaConf
+from torch import Tensor
 
 from fairseq_paraphrase import compat
 from fairseq_paraphrase.data.more_pairs import with_more_pairs
-from fairseq_paraphrase.decoding.shortlist import COMMON_TOKENS
+from fairseq_paraphrase.decoding.greedy import evaluating
+from fairseq_paraphrase.decoding.rollouts import expected_verdicts
+from fairseq_paraphrase.decoding.shortlist import COMMON_TOKENS, Shortlist
 from fairseq_paraphrase.errors import InputError, exit_on_input_error
 from fairseq_paraphrase.models import bart
 from fairseq_paraphrase.models.adversarial_pair import AdversarialPair
-from fairseq_paraphrase.schedule import Phase
+from fairseq_paraphrase.models.conv_discriminator import SENTENCE_NAME
+from fairseq_paraphrase.runtime.stock import network_of
+from fairseq_paraphrase.schedule import Objective, Phase
 from fairseq_paraphrase.tasks import networks
 from fairseq_paraphrase.tasks.adversarial_config import (
     AdversarialConfig,
@@ -39,6 +45,7 @@ class AdversarialParaphraseTask(ParaphraseTask):
     def __init__(self, cfg: AdversarialConfig, src_dict: Any, tgt_dict: Any) -> None:
         super().__init__(cfg, src_dict, tgt_dict)
         self.schedule = read_schedule(cfg)
+        self.objective = Objective(str(cfg.adversarial_objective))
         self.phase = self.schedule.phase(self.schedule.epochs)  # until an epoch begins
         self.begun = False
 
@@ -48,8 +55,11 @@ class AdversarialParaphraseTask(ParaphraseTask):
             return self.build_pair(cfg, from_checkpoint)
 
     def build_pair(self, cfg: Any, from_checkpoint: bool) -> AdversarialPair:
-        if from_checkpoint:
+        objective = self.objective
+        if from_checkpoint:  # then the flags are fairseq-generate's, and not those of the training
             shape = self.state_dict().get("discriminator", {})
+            by_sentence = str(shape.get("_name")).startswith(SENTENCE_NAME)
+            objective = Objective.MONTE_CARLO if by_sentence else Objective.PENALTY
         else:
             shape = {"_name": self.cfg.discriminator_arch}
             if run := compat.run_config(self.cfg):
@@ -57,7 +67,7 @@ class AdversarialParaphraseTask(ParaphraseTask):
                 follow_schedule(run, self.schedule)
             if self.cfg.pretrained_bart:
                 bart.take_shape(cfg, self.cfg.pretrained_bart)
-        shape["_name"] = networks.discriminator_arch(shape.get("_name"), cfg._name)
+        shape["_name"] = networks.discriminator_arch(shape.get("_name"), cfg._name, objective)
         generator = FairseqTask.build_model(self, cfg, from_checkpoint)
         discriminator = models.build_model(OmegaConf.create(shape), self)
         # Checkpoints carry the task's state, so generating needs no discriminator flags.
@@ -104,20 +114,45 @@ class AdversarialParaphraseTask(ParaphraseTask):
         update_num: int,
         ignore_grad: bool = False,
     ) -> Any:
-        sample = {**sample, "phase": self.phase}
-        sources, targets = sample["net_input"]["src_tokens"].size(1), sample["target"].size(1)
+        sample = self.with_fakes(sample, model, self.phase)
+        return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
+
+    def with_fakes(self, sample: dict[str, Any], model: Any, phase: Phase) -> dict[str, Any]:
+        """The batch as the criterion needs it in this phase."""
+        sample = {**sample, "phase": phase}
+        if phase is Phase.GENERATOR_PRETRAINING:
+            return sample
+        source, targets = sample["net_input"]["src_tokens"], sample["target"].size(1)
         # A generator that is trained on part of the vocabulary is also sampled from a part.
         approximate = getattr(getattr(model.generator, "config", None), "sampled_softmax", 0)
         common = COMMON_TOKENS if approximate else None
-        if self.phase is Phase.ADVERSARIAL_GENERATOR:
-            # Tokens past the target's end would weigh on nothing.
-            sample["generated"] = self.sample_from(model.generator, sample, targets, common)
-        elif self.phase.network == "discriminator":
-            # The generator is idle, so this equals sampling the whole set before the epoch.
-            # The limit is for the few samples that loop, which would hold up their whole batch.
-            steps = max(sources, targets) + 2
-            sample["generated"] = self.sample_from(model.generator, sample, steps, common)
-        return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
+        # The limit is for the few samples that loop, which would hold up their whole batch.
+        steps = limit = min(max(source.size(1), targets) + 2, model.max_decoder_positions())
+        at_random = self.objective is Objective.REINFORCE
+        if phase is Phase.ADVERSARIAL_GENERATOR and not at_random:
+            steps = targets  # tokens past the target's end would weigh on nothing
+        # While the generator is idle, this equals sampling the whole set before the epoch.
+        fakes = sample["fakes"] = self.sample_from(
+            model.generator, sample, steps, common, at_random
+        )
+        if phase is Phase.ADVERSARIAL_GENERATOR:
+            with evaluating(model):
+                sample["fakeness"] = self.fakeness(model, source, fakes, common, limit)
+        return sample
+
+    def fakeness(
+        self, model: Any, source: Tensor, fakes: Tensor, common: int | None, limit: int
+    ) -> Tensor:
+        """The discriminator's probability that each token (B x T) belongs to a fake."""
+        if not self.objective.rolls_out:
+            return model.discriminator(source, [fakes])[0].sigmoid()
+
+        def judge(sources: Tensor, sentences: Tensor, owners: Tensor) -> Tensor:
+            return model.discriminator(sources, [sentences], owners)[0].sigmoid().squeeze(1)
+
+        network = network_of(model.generator)
+        shortlist = partial(Shortlist, network.output, tokens=len(self.tgt_dict), common=common)
+        return expected_verdicts(network, shortlist, judge, source, fakes, self.cfg.rollouts, limit)
 
     def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
         """Step the learning network alone, at its phase's rate.
@@ -141,6 +176,9 @@ class AdversarialParaphraseTask(ParaphraseTask):
         return self.cfg.adversarial_lr if self.phase is Phase.ADVERSARIAL_GENERATOR else None
 
     def valid_step(self, sample: dict[str, Any], model: Any, criterion: Any) -> Any:
+        if self.objective is Objective.REINFORCE and self.phase is not Phase.GENERATOR_PRETRAINING:
+            # Its discriminator learns on random samples, and not on the greedy ones of BLEU.
+            sample = self.with_fakes(sample, model, Phase.ADVERSARIAL_DISCRIMINATOR)
         return super().valid_step({**sample, "phase": self.phase}, model, criterion)
 
     def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:

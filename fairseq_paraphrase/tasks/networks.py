@@ -5,26 +5,28 @@ from pathlib import Path
 from typing import Any
 
 from fairseq import checkpoint_utils
-from fairseq.models import ARCH_MODEL_REGISTRY
+from fairseq.models import ARCH_MODEL_NAME_REGISTRY
 
 from fairseq_paraphrase.errors import InputError
-from fairseq_paraphrase.models import conv_discriminator
+from fairseq_paraphrase.models.conv_discriminator import NAME, SENTENCE_NAME
 from fairseq_paraphrase.models.stamp import dictionary_checksum
+from fairseq_paraphrase.schedule import Objective
 
 
-def discriminator_arch(chosen: str | None, generator_arch: str) -> str:
-    known = [
-        arch
-        for arch, model in ARCH_MODEL_REGISTRY.items()
-        if issubclass(model, conv_discriminator.ConvTokenDiscriminator)
-    ]
-    if generator_arch in known:
+def discriminator_arch(chosen: str | None, generator_arch: str, objective: Objective) -> str:
+    if generator_arch.startswith((NAME, SENTENCE_NAME)):
         raise InputError(f"--arch {generator_arch} is no generator; see --discriminator-arch")
+    family = SENTENCE_NAME if objective.rolls_out else NAME
+    known = [arch for arch, name in ARCH_MODEL_NAME_REGISTRY.items() if name == family]
+    known = list(dict.fromkeys([family, *known]))
     if chosen is None:
-        same_size = f"{conv_discriminator.NAME}_{generator_arch.rpartition('_')[2]}"
-        return same_size if same_size in known else conv_discriminator.NAME
+        same_size = f"{family}_{generator_arch.rpartition('_')[2]}"
+        return same_size if same_size in known else family
     if chosen not in known:
-        raise InputError(f"--discriminator-arch must be one of {', '.join(known)}: {chosen}")
+        raise InputError(
+            f"--discriminator-arch must be one of {', '.join(known)} "
+            f"with --adversarial-objective {objective.value}: {chosen}"
+        )
     return chosen
 
 

@@ -20,10 +20,10 @@ from fairseq_paraphrase.corpus.text import BOM
 from fairseq_paraphrase.data.tokenizer import FOLDER, Tokenizer
 from fairseq_paraphrase.data.truncated import TruncatedDataset, truncate
 from fairseq_paraphrase.data.vectors import load_vectors, reduce_width
-from fairseq_paraphrase.decoding.greedy import evaluating, greedy_decode
+from fairseq_paraphrase.decoding.greedy import draw_columns, evaluating, greedy_decode
 from fairseq_paraphrase.decoding.shortlist import Shortlist
 from fairseq_paraphrase.errors import InputError, exit_on_input_error
-from fairseq_paraphrase.runtime.stock import StockNetwork
+from fairseq_paraphrase.runtime.stock import network_of
 from fairseq_paraphrase.tasks import validation_bleu
 
 logger = logging.getLogger(__name__)
@@ -153,15 +153,21 @@ class ParaphraseTask(TranslationTask):
         return False
 
     def sample_from(
-        self, generator: Any, sample: dict[str, Any], steps: int, common: int | None = None
+        self,
+        generator: Any,
+        sample: dict[str, Any],
+        steps: int,
+        common: int | None = None,
+        at_random: bool = False,
     ) -> Tensor:
-        """Greedy outputs, from the ``common`` commonest tokens and the source's, or from all."""
+        """Outputs from the ``common`` commonest tokens and the source's, or from all."""
         source = sample["net_input"]["src_tokens"]
         with evaluating(generator):
-            fast = hasattr(generator, "as_network")
-            network = generator.as_network() if fast else StockNetwork(generator)
+            network = network_of(generator)
             shortlist = Shortlist(network.output, source, len(self.tgt_dict), common)
-            return greedy_decode(network, source, shortlist, steps)
+            return greedy_decode(
+                network, source, shortlist, steps, draw_columns if at_random else None
+            )
 
     def valid_step(self, sample: dict[str, Any], model: Any, criterion: Any) -> Any:
         source = sample["net_input"]["src_tokens"]
