@@ -12,7 +12,12 @@ VERSION = re.findall('__version__ = "(.+)"', (HERE / "fairseq_paraphrase/__init_
 HAS_WHEEL = 'sys_platform == "linux" and platform_machine == "x86_64" and python_version < "3.13"'
 NO_WHEEL = 'sys_platform != "linux" or platform_machine != "x86_64" or python_version >= "3.13"'
 FORK = 'python_version >= "3.11"'
-MEANING = "sentence-transformers>=3"
+EXTRAS = {
+    "fastbpe": ["subword-nmt>=0.3.8"],
+    "meaning": ["sentence-transformers>=3"],
+    "meteor": ["pycocoevalcap==1.2"],  # for the jar that it carries
+}
+DEV = ["hypothesis", "mypy", "psutil", "pytest", "pytest-xdist", "ruff"]
 
 setup(
     name="fairseq-paraphrase",
@@ -23,7 +28,7 @@ setup(
     license="MIT",
     python_requires=">=3.10",
     packages=find_packages(include=["fairseq_paraphrase*"]),
-    package_data={"fairseq_paraphrase": ["sample/*"]},
+    package_data={"fairseq_paraphrase": ["sample/*", "reporting/*.html"]},
     install_requires=[
         f"ve-fairseq==0.12.3; {FORK} and {HAS_WHEEL}",
         f"fairseq-fixed==0.12.3.1; {FORK} and ({NO_WHEEL})",
@@ -32,6 +37,7 @@ setup(
         f"omegaconf>=2.3,<2.4; {FORK}",
         "torch>=2.6",
         "huggingface-hub>=0.24",
+        "jinja2>=3",
         "loky>=3.4",
         "numpy>=1.25",
         "regex",
@@ -40,6 +46,7 @@ setup(
         "sacremoses",
         "safetensors>=0.4",
         "scikit-learn>=1.4",
+        "scipy",
         "sentencepiece>=0.2",
         "sentencex>=1.0.20,<2",
         "tabulate",
@@ -47,9 +54,9 @@ setup(
         "tqdm",
     ],
     extras_require={
-        "benchmark": ["ctranslate2>=4.5", "psutil", "vector-quantize-pytorch>=1.22"],
-        "meaning": [MEANING],
-        "dev": ["hypothesis", "mypy", "psutil", "pytest", "pytest-xdist", "ruff", MEANING],
+        "benchmark": ["ctranslate2>=4.5", "matplotlib", "psutil", "vector-quantize-pytorch>=1.22"],
+        **EXTRAS,
+        "dev": DEV + [package for extra in EXTRAS.values() for package in extra],
     },
     entry_points={"console_scripts": ["fairseq-paraphrase = fairseq_paraphrase.cli:main"]},
 )

@@ -1,7 +1,6 @@
 """Test scores, apart for the sources that training has on either side and those that it has not."""
 
 import argparse
-from dataclasses import astuple
 from pathlib import Path
 from statistics import fmean
 
@@ -10,7 +9,7 @@ from tabulate import tabulate
 from fairseq_paraphrase.corpus.text import align, read_lines, wording
 from fairseq_paraphrase.errors import exit_on_input_error
 from fairseq_paraphrase.evaluation.bleu import IBLEU_ALPHA
-from fairseq_paraphrase.evaluation.scores import HEADERS, score
+from fairseq_paraphrase.evaluation.measures import HEADERS, scores_from, statistics
 from fairseq_paraphrase.meaning import Meaning
 
 
@@ -34,10 +33,10 @@ def main() -> None:
     for name, part in (("all", rows), ("seen", seen), ("unseen", unseen))[: 3 if seen else 1]:
         inputs, wanted, written, cosines = zip(*part, strict=True)
         for system, texts, meaning in (("model", written, fmean(cosines)), ("copy", inputs, 1)):
-            scores = astuple(score(inputs, [wanted], texts, IBLEU_ALPHA))
-            table.append([f"{len(part):,} {name}", system, *scores, meaning])
-    formats = [".2f"] * (2 + len(HEADERS)) + [".3f"]
-    print(tabulate(table, ["sources", "", *HEADERS, "meaning"], "github", floatfmt=formats))
+            scores = scores_from(statistics(inputs, [wanted], texts).sum(0), IBLEU_ALPHA).as_dict()
+            table.append([f"{len(part):,} {name}", system, *scores.values(), meaning])
+    headers = ["sources", "", *(HEADERS[key] for key in scores), "meaning"]
+    print(tabulate(table, headers, "github", floatfmt=[".2f"] * (len(headers) - 1) + [".3f"]))
 
 
 if __name__ == "__main__":

@@ -13,9 +13,12 @@ from fairseq_paraphrase.cli import (
     evaluate_augmentation,
     evaluate_generation,
     evaluate_identification,
+    evaluate_ratings,
     export,
     generate,
     prepare,
+    rating_sheet,
+    report,
     score,
     train,
 )
@@ -32,6 +35,9 @@ COMMANDS = {
     "evaluate-identification": evaluate_identification,
     "evaluate-generation": evaluate_generation,
     "evaluate-augmentation": evaluate_augmentation,
+    "rating-sheet": rating_sheet,
+    "evaluate-ratings": evaluate_ratings,
+    "report": report,
 }
 
 

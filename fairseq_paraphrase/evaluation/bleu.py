@@ -19,6 +19,18 @@ def bleu_statistics(hypotheses: Sequence[str], references: Sequence[Sequence[str
     return [score.sys_len, score.ref_len, *score.counts, *score.totals]
 
 
+def sentence_statistics(
+    hypotheses: Sequence[str], references: Sequence[Sequence[str]]
+) -> list[list[int]]:
+    """The same counts for each sentence."""
+    metric = BLEU(lowercase=True, tokenize="13a", force=True, effective_order=True)
+    scores = (
+        metric.sentence_score(hypothesis, list(filter(None, own)) or [""])
+        for hypothesis, *own in zip(hypotheses, *references, strict=True)
+    )
+    return [[it.sys_len, it.ref_len, *it.counts, *it.totals] for it in scores]
+
+
 def bleu_from(statistics: Sequence[int], order: int = ORDER) -> float:
     system_length, reference_length, *rest = statistics
     return float(

@@ -1,35 +1,22 @@
 """One system's scores, always with the copy baseline beside them."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from statistics import fmean
 from typing import NamedTuple
 
+import numpy as np
 import sacrebleu
-from rouge_score.rouge_scorer import RougeScorer
-from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 from tabulate import tabulate
 
 from fairseq_paraphrase import __version__
-from fairseq_paraphrase.evaluation.bleu import bleu_from, bleu_statistics, ibleu
-from fairseq_paraphrase.evaluation.words import WORD
+from fairseq_paraphrase.evaluation.bootstrap import COVERAGE, RESAMPLES, Resampled
+from fairseq_paraphrase.evaluation.measures import HEADERS, Scores, scores_from, statistics
+from fairseq_paraphrase.evaluation.meteor import Meteor
 from fairseq_paraphrase.meaning import Meaning
 
-HEADERS = ("BLEU-2", "BLEU-4", "vs source", "iBLEU", "ROUGE-1", "ROUGE-2", "copies %")
-
-
-@dataclass(frozen=True)
-class Scores:
-    """All on a scale of 0 to 100. iBLEU goes below 0 for a copy of an unrelated source."""
-
-    bleu2: float
-    bleu4: float
-    source_bleu: float
-    ibleu: float
-    rouge1: float
-    rouge2: float
-    copy_rate: float
+COPYING = "copy the input"
 
 
 class MeaningScores(NamedTuple):
@@ -39,75 +26,63 @@ class MeaningScores(NamedTuple):
     references: float
 
 
-@dataclass(frozen=True)
+@dataclass
 class Evaluation:
     system: Scores
     copy_baseline: Scores
     sentences: int
     signature: str
     meaning: MeaningScores | None = None
+    intervals: dict[str, list[float]] = field(default_factory=dict)
+    rival: Scores | None = None
+    p_values: dict[str, float] = field(default_factory=dict)  # of the differences from the rival
 
     def to_json(self) -> dict[str, object]:
         names = ("meaning", "reference_meaning")
+        optional = {
+            "intervals": self.intervals,
+            "against": self.rival and self.rival.as_dict(),
+            "p_values": self.p_values,
+        }
         return {
-            **asdict(self.system),
+            **self.system.as_dict(),
             **dict(zip(names, self.meaning or (), strict=False)),
-            "copy_baseline": asdict(self.copy_baseline),
+            **{key: value for key, value in optional.items() if value},
+            "copy_baseline": self.copy_baseline.as_dict(),
             "sentences": self.sentences,
             "signature": self.signature,
         }
 
     def __str__(self) -> str:
-        rows = [("system", *astuple(self.system)), ("copy the input", *astuple(self.copy_baseline))]
-        table = tabulate(rows, headers=("", *HEADERS), floatfmt=".2f")
+        own = self.system.as_dict()
+        rows = [formatted("system", own)]
+        for end, name in enumerate((f"  {COVERAGE}% from", "  to") if self.intervals else ()):
+            rows.append(formatted(name, {key: ends[end] for key, ends in self.intervals.items()}))
+        if self.rival:
+            rows.append(formatted("against", self.rival.as_dict()))
+            rows.append(formatted("  p of the difference", self.p_values, digits=3))
+        rows.append(formatted(COPYING, self.copy_baseline.as_dict()))
+        headers, sides = ["", *map(HEADERS.__getitem__, own)], ["left"] + ["right"] * len(own)
+        table = tabulate(rows, headers, disable_numparse=True, colalign=sides)
         if self.meaning:
             table += "\n\nMeaning: system {:.3f}, references {:.3f}, copy 1".format(*self.meaning)
         return f"{table}\n\n{self.sentences:,} sentences; {self.signature}"
 
 
-class RougeWords:
-    """rouge-score's own tokens on ASCII text. Its tokeniser discards every other letter."""
-
-    def tokenize(self, text: str) -> list[str]:
-        return list(WORD.findall(text.lower()))
+def formatted(name: str, values: dict[str, float], digits: int = 2) -> list[str]:
+    return [name, *(f"{value:.{digits}f}" for value in values.values())]
 
 
-def rouge(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> tuple[float, float]:
-    """Mean ROUGE-1 and ROUGE-2 F1, each against the sentence's best reference."""
-    scorer = RougeScorer(["rouge1", "rouge2"], tokenizer=RougeWords())
-    best = [
-        scorer.score_multi(refs, hyp) for hyp, *refs in zip(hypotheses, *references, strict=True)
-    ]
+def resampled(rows: np.ndarray, alpha: float) -> Resampled:
+    return Resampled.of(rows, lambda sums: scores_from(sums, alpha).as_dict())
+
+
+def signature_of(references: int, alpha: float, meteor: Meteor | None) -> str:
     return (
-        100 * fmean(scores["rouge1"].fmeasure for scores in best),
-        100 * fmean(scores["rouge2"].fmeasure for scores in best),
+        f"nrefs:{references}|case:lc|tok:13a|smooth:exp|alpha:{alpha:g}|rouge:f1,nostem|"
+        f"sacrebleu:{sacrebleu.__version__}|rouge-score:{version('rouge-score')}|"
+        f"fairseq-paraphrase:{__version__}" + ("|meteor:1.5,en,norm" if meteor else "")
     )
-
-
-def copy_rate(hypotheses: Sequence[str], sources: Sequence[str]) -> float:
-    """The share of outputs that BLEU cannot tell from their input: same tokens, case aside."""
-    tokens = Tokenizer13a()
-    pairs = zip(hypotheses, sources, strict=True)
-    return 100 * fmean(tokens(hyp.lower()) == tokens(source.lower()) for hyp, source in pairs)
-
-
-def score(
-    sources: Sequence[str],
-    references: Sequence[Sequence[str]],
-    hypotheses: Sequence[str],
-    alpha: float,
-) -> Scores:
-    statistics = bleu_statistics(hypotheses, references)
-    bleu4, source_bleu = bleu_from(statistics), bleu_from(bleu_statistics(hypotheses, [sources]))
-    values = (
-        bleu_from(statistics, order=2),
-        bleu4,
-        source_bleu,
-        ibleu(bleu4, source_bleu, alpha),
-        *rouge(hypotheses, references),
-        copy_rate(hypotheses, sources),
-    )
-    return Scores(*(round(value, 4) for value in values))
 
 
 def meaning_scores(
@@ -127,19 +102,27 @@ def evaluate(
     hypotheses: Sequence[str],
     alpha: float,
     meaning: Meaning | None = None,
+    *,
+    meteor: Meteor | None = None,
+    intervals: bool = False,
+    rival: Sequence[str] | None = None,
 ) -> Evaluation:
     """``references`` holds one sequence per reference file, each aligned with ``sources``."""
-    signature = (
-        f"nrefs:{len(references)}|case:lc|tok:13a|smooth:exp|alpha:{alpha:g}|rouge:f1,nostem|"
-        f"sacrebleu:{sacrebleu.__version__}|rouge-score:{version('rouge-score')}|"
-        f"fairseq-paraphrase:{__version__}"
+    own, copied = (statistics(sources, references, it, meteor) for it in (hypotheses, sources))
+    result = Evaluation(
+        system=scores_from(own.sum(axis=0), alpha),
+        copy_baseline=scores_from(copied.sum(axis=0), alpha),
+        sentences=len(sources),
+        signature=signature_of(len(references), alpha, meteor),
     )
     if meaning is not None:
-        signature += f"|meaning:{meaning.name}"
-    return Evaluation(
-        system=score(sources, references, hypotheses, alpha),
-        copy_baseline=score(sources, references, sources, alpha),
-        sentences=len(sources),
-        signature=signature,
-        meaning=meaning and meaning_scores(meaning, sources, references, hypotheses),
-    )
+        result.meaning = meaning_scores(meaning, sources, references, hypotheses)
+        result.signature += f"|meaning:{meaning.name}"
+    if intervals or rival is not None:
+        draws = resampled(own, alpha)
+        result.intervals = draws.intervals()
+        result.signature += f"|bootstrap:{RESAMPLES}"
+        if rival is not None:
+            theirs = resampled(statistics(sources, references, rival, meteor), alpha)
+            result.rival, result.p_values = Scores(**theirs.whole), draws.p_values(theirs)
+    return result
