@@ -42,3 +42,9 @@ fi
 rm -rf "$root/build"
 echo "setup: installing fairseq-paraphrase" >&2
 pip_install "$root${1:+[$1]}"
+
+# The tests compare --tokens fastbpe with the real package, which builds only beside Cython.
+if [ "${1:-}" = dev ] && ! "$venv/bin/python" -c 'import fastBPE' 2>/dev/null; then
+  { pip_install cython setuptools wheel && pip_install --no-build-isolation fastBPE==0.1.0; } ||
+    echo "setup: fastBPE did not build, so one test will be skipped" >&2
+fi

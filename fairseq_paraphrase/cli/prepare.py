@@ -18,23 +18,14 @@ from fairseq_paraphrase.corpus.splits import (
     plan_for,
     split_pairs,
 )
-from fairseq_paraphrase.data.gpt2_pieces import Gpt2Pieces
 from fairseq_paraphrase.data.prepared import check_destination, write_prepared
-from fairseq_paraphrase.data.pretrained import (
-    BART,
-    GPT2,
-    read_bart_pieces,
-    read_gpt2_ids,
-    read_gpt2_vectors,
-)
-from fairseq_paraphrase.data.sentencepiece_pieces import SentencePieces
+from fairseq_paraphrase.data.representations import REPRESENTATIONS, Order
 from fairseq_paraphrase.data.tokenizer import FOLDER, Tokenizer, as_model_input
 from fairseq_paraphrase.data.vectors import load_vectors
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.rewriting.lexicon import FAMILIAR
 
 SMALLEST_VOCABULARY = 300  # all 256 bytes, and room for an alphabet
-PRETRAINED = {"gpt2": GPT2, "bart": BART}  # by --tokens
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -56,8 +47,8 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     add("--unpaired", action="store_true", help="all the files are plain text, a sentence a line")
     add("--split", choices=["all", *PAPER_PLANS], default="all", help="default: use all pairs")
     add_seed(parser, "of the split and of training")
-    add("--tokens", choices=[SentencePieces.kind, *PRETRAINED], help="default: sentencepiece")
-    add("--pretrained", metavar="MODEL", help=f"hub name or folder (default: {GPT2}, {BART})")
+    add("--tokens", choices=list(REPRESENTATIONS), help="default: sentencepiece")
+    add("--pretrained", metavar="NAME", help="for --tokens: a hub name, folder, .vec or codes file")
     add("--vocab-size", type=int, metavar="N", help="most subwords (default: to suit the data)")
     add("--tokenizer", type=Path, metavar="DIR", help="reuse that of this prepared folder")
     add("--lowercase", action="store_true", help="lowercase all text, now and when generating")
@@ -109,10 +100,11 @@ def write(args: argparse.Namespace, corpus: PairCorpus, splits: Splits, out: Pat
 def check_flags(args: argparse.Namespace) -> None:
     if args.vocab_size is not None and args.vocab_size < SMALLEST_VOCABULARY:
         raise InputError(f"--vocab-size must be {SMALLEST_VOCABULARY} or more: {args.vocab_size}")
-    if args.pretrained and args.tokens not in PRETRAINED:
-        raise InputError("--pretrained needs --tokens gpt2 or --tokens bart")
-    if args.vocab_size and args.tokens == "bart":
-        raise InputError("--tokens bart keeps all of BART's pieces; leave out --vocab-size")
+    if args.pretrained and args.tokens in (None, "sentencepiece"):
+        raise InputError("--pretrained needs --tokens gpt2, bart, bert, fasttext or fastbpe")
+    has_codes = args.tokens == "fastbpe" and args.pretrained
+    if args.vocab_size and (args.tokens in ("bart", "bert") or has_codes):
+        raise InputError(f"--tokens {args.tokens} has its pieces already; leave out --vocab-size")
     if args.tokenizer and (args.tokens or args.vocab_size or args.lowercase):
         raise InputError("--tokenizer already decides --tokens, --vocab-size and --lowercase")
     if args.column and (args.columns or len(args.inputs) > 1):
@@ -146,13 +138,8 @@ def learn_tokenizer(
         folder = args.tokenizer / "bin" / FOLDER
         return Tokenizer.load(folder), load_vectors(folder)
     text = as_model_input((side for pair in splits.train for side in pair), args.lowercase)
-    if args.tokens not in PRETRAINED:
-        return Tokenizer(SentencePieces.learn(text, args.vocab_size), args.lowercase), None
-    model = args.pretrained or PRETRAINED[args.tokens]
-    if args.tokens == "bart":
-        return Tokenizer(read_bart_pieces(model), args.lowercase), None
-    pieces = Gpt2Pieces.learn(read_gpt2_ids(model), text, args.vocab_size)
-    vectors = read_gpt2_vectors(model, [pieces.ids[piece] for piece in pieces.vocabulary])
+    make = REPRESENTATIONS[args.tokens or "sentencepiece"]
+    pieces, vectors = make(Order(text, args.pretrained, args.vocab_size, args.lowercase))
     return Tokenizer(pieces, args.lowercase), vectors
 
 

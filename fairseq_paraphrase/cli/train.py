@@ -10,6 +10,7 @@ from pathlib import Path
 
 from fairseq_paraphrase.cli import prepare, shared
 from fairseq_paraphrase.data.prepared import REPORT, describe_prepared
+from fairseq_paraphrase.data.pretrained import BART
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.quiet import quietly
 from fairseq_paraphrase.storage.location import check_model_destination
@@ -101,7 +102,7 @@ def open_run(args: argparse.Namespace, work: Path) -> Plan:
 
 
 def bart_of(args: argparse.Namespace) -> str | None:
-    return (args.pretrained or prepare.PRETRAINED["bart"]) if args.tokens == "bart" else None
+    return (args.pretrained or BART) if args.tokens == "bart" else None
 
 
 def recipe_for(data: Path, unit: str, bart: str | None) -> Recipe:

@@ -12,6 +12,7 @@ import numpy as np
 
 from fairseq_paraphrase.corpus.splits import Splits
 from fairseq_paraphrase.corpus.text import write_lines
+from fairseq_paraphrase.data.dictionary_pieces import UNKNOWN
 from fairseq_paraphrase.data.tokenizer import FOLDER, Tokenizer, as_model_input
 from fairseq_paraphrase.data.vectors import save_vectors
 from fairseq_paraphrase.errors import InputError
@@ -80,7 +81,7 @@ def write_text_and_tokens(
 ) -> None:
     (folder / "text").mkdir()
     (folder / "tokens").mkdir()
-    # Every piece is in the dictionary, seen in training or not, so no text becomes <unk>.
+    # Every piece is in the dictionary, seen in training or not, so none becomes <unk>.
     counts = Counter(dict.fromkeys(tokenizer.pieces.vocabulary, prior_count))
     for split, pairs in splits._asdict().items():
         encode = cache(tokenizer.encode)  # in plain text, the two sides are the same
@@ -91,4 +92,5 @@ def write_text_and_tokens(
             write_lines(folder / "tokens" / f"{split}.{side}", encoded)
             if split == "train":
                 counts.update(piece for line in encoded for piece in line.split())
+    del counts[UNKNOWN]  # fairseq has its own
     write_lines(folder / "tokens" / "dict.txt", (f"{p} {n}" for p, n in counts.most_common()))

@@ -1,4 +1,4 @@
-"""The vocabularies of GPT-2 and BART, and GPT-2's embeddings, from the hub or from a folder."""
+"""The vocabularies and embeddings of pretrained models, from the hub or from a folder."""
 
 import json
 from pathlib import Path
@@ -10,7 +10,7 @@ from fairseq_paraphrase.corpus.text import read_lines
 from fairseq_paraphrase.data.gpt2_pieces import ALPHABET, Gpt2Pieces
 from fairseq_paraphrase.errors import InputError
 
-GPT2, BART = "openai-community/gpt2", "facebook/bart-base"
+GPT2, BART, BERT = "openai-community/gpt2", "facebook/bart-base", "google-bert/bert-base-uncased"
 
 
 def model_file(model: str, name: str) -> Path:
@@ -55,13 +55,18 @@ def read_bart_pieces(model: str) -> Gpt2Pieces:
     return Gpt2Pieces(ranks, sorted(ranks, key=ids.__getitem__))
 
 
-def read_gpt2_vectors(model: str, rows: list[int]) -> np.ndarray:
+def read_bert_ids(model: str) -> dict[str, int]:
+    lines = read_lines(model_file(model, "vocab.txt"), "utf-8")
+    return {piece: index for index, piece in enumerate(lines)}
+
+
+def read_vectors(model: str, table: str, rows: list[int]) -> np.ndarray:
     path = model_file(model, "model.safetensors")
     try:
         with safe_open(path, framework="np") as file:
-            names = [name for name in list(file.keys()) if name.endswith("wte.weight")]
+            names = [name for name in list(file.keys()) if name.endswith(table)]
             if not names:
-                raise InputError(f"{path}: holds no GPT-2 embeddings (wte.weight)")
+                raise InputError(f"{path}: holds no such embeddings ({table})")
             return np.asarray(file.get_tensor(names[0])[rows])
     except (SafetensorError, IndexError, TypeError) as error:
         raise InputError(f"{path}: cannot read the embeddings ({error})") from None

@@ -7,18 +7,22 @@ from pathlib import Path
 
 from fairseq_paraphrase.corpus.text import tidy
 from fairseq_paraphrase.data.dictionary_pieces import DictionaryPieces
+from fairseq_paraphrase.data.fastbpe_pieces import FastBpePieces
 from fairseq_paraphrase.data.gpt2_pieces import Gpt2Pieces
 from fairseq_paraphrase.data.sentencepiece_pieces import SentencePieces
+from fairseq_paraphrase.data.word_pieces import WordPieces
 from fairseq_paraphrase.errors import InputError, check_format_version
 
 FOLDER = "tokenizer"  # beside fairseq's dictionaries
 CONFIG = "config.json"
 FORMAT_VERSION = 1
-Pieces = SentencePieces | Gpt2Pieces | DictionaryPieces
+Pieces = SentencePieces | Gpt2Pieces | DictionaryPieces | WordPieces | FastBpePieces
 KINDS: dict[str, type[Pieces]] = {
     DictionaryPieces.kind: DictionaryPieces,
     SentencePieces.kind: SentencePieces,
     Gpt2Pieces.kind: Gpt2Pieces,
+    WordPieces.kind: WordPieces,
+    FastBpePieces.kind: FastBpePieces,
 }
 
 

@@ -16,6 +16,7 @@ FAMILIAR = 3  # times that training must have shown a piece
 RARE_PIECES = 4  # a word of this many pieces, in a large vocabulary, is a name or jargon
 LARGE_VOCABULARY = 4000
 REMEMBERED_WORDS = 2**15
+WITH_BYTES = ("sentencepiece", "gpt2")  # kinds of pieces that spell any text
 NOUN_LIKE = regex.compile(r".{4,}(?<!ly|ed|ing|s)")
 UNIT = regex.compile(rf"{WORD.pattern}|\X", regex.V1)  # a word, or else one visible character
 ASCII_UNIT = re.compile(r"\w+|[^ ]", re.ASCII)  # finds the same in ASCII text, and faster
@@ -49,7 +50,7 @@ class Lexicon:
         characters = set(text.lower() if self.tokenizer.lowercase else text) - self.characters
         if not all(c.isspace() or (c.isascii() and c.isprintable()) for c in characters):
             return False
-        return self.tokenizer.pieces.kind != "dictionary" or UNKNOWN not in self.pieces(f" {text}")
+        return self.tokenizer.pieces.kind in WITH_BYTES or UNKNOWN not in self.pieces(f" {text}")
 
     def _is_strange(self, unit: str) -> bool:
         if not self.can_spell(unit):
