@@ -1,0 +1,106 @@
+"""The systems of the grid and their budgets. A new row is one more entry in ``SYSTEMS``."""
+
+from typing import NamedTuple
+
+
+class Scale(NamedTuple):
+    epochs: int  # of pre-training
+    discriminator_epochs: int
+    rounds: int
+    common: str
+    conv: str
+    transformer: str
+    discriminator: str
+
+
+class System(NamedTuple):
+    label: str
+    tokens: str = "gpt2"
+    objective: str | None = None  # None goes on with maximum likelihood
+    transformer: bool = False
+    flags: str = ""  # for its second stage, which all others of its kind start from the same point
+
+
+SYSTEMS = {
+    "transformer": System("Transformer", transformer=True),
+    "convs2s": System("ConvS2S"),
+    "reinforce": System("REINFORCE", objective="reinforce"),
+    "monte-carlo": System("Conv-Adv-MC", objective="monte-carlo"),
+    "penalty": System("Conv-Adv-S", objective="penalty"),
+    "bert": System("ConvS2S, BERT", tokens="bert"),
+    "fasttext": System("ConvS2S, fastText", tokens="fasttext"),
+}
+CONTROL = "convs2s"
+LATE_RATE = 2e-4  # of every generator, once it is pre-trained
+
+
+def transformer(width: int, inner: int, layers: int, heads: int) -> str:
+    return "--arch transformer --share-all-embeddings" + "".join(
+        f" --{part}-embed-dim {width} --{part}-ffn-embed-dim {inner} --{part}-layers {layers}"
+        f" --{part}-attention-heads {heads} --{part}-normalize-before"
+        for part in ("encoder", "decoder")
+    )
+
+
+SCALES = {
+    "small": Scale(
+        epochs=6,
+        discriminator_epochs=1,
+        rounds=1,
+        common="--max-tokens 2500 --max-tokens-valid 8000 --adam-betas (0.9,0.98) --clip-norm 1"
+        " --truncate-training 40 --dropout 0",
+        conv="--arch conv_adv_generator_small --lr 4e-3",
+        transformer=f"{transformer(192, 512, 3, 4)} --lr 2e-3",
+        discriminator="--discriminator-lr 1e-3",
+    ),
+    "paper": Scale(
+        epochs=20,
+        discriminator_epochs=20,
+        rounds=40,
+        common="--batch-size 250 --required-batch-size-multiple 1 --truncate-training 30",
+        conv="--arch conv_adv_generator --lr 1e-4",
+        transformer=f"{transformer(768, 2048, 6, 8)} --lr 1e-4",
+        discriminator="--discriminator-lr 1e-6",
+    ),
+}
+FASTTEXT_WIDTH = 300
+
+
+def generator_flags(name: str, system: System) -> str:
+    scale = SCALES[name]
+    flags = f"{scale.common} {scale.transformer if system.transformer else scale.conv}"
+    if system.objective is None:  # it never trains, so let it be small
+        flags += " --discriminator-arch conv_token_discriminator_tiny"
+    if system.tokens == "fasttext" and name == "paper":
+        flags += f" --embed-dim {FASTTEXT_WIDTH}"
+    return flags
+
+
+def phases(generator: int, discriminator: int = 0, rounds: int = 0) -> str:
+    return (
+        f"--generator-pretrain-epochs {generator} --discriminator-pretrain-epochs {discriminator}"
+        f" --adversarial-rounds {rounds}"
+    )
+
+
+def first_stage(name: str, system: System, pairs: int) -> str:
+    flags = (
+        f"{generator_flags(name, system._replace(objective=None))} {phases(SCALES[name].epochs)}"
+    )
+    if name == "small":  # the rate falls to the late one; a batch has about 160 of Quora's pairs
+        updates = max(200, SCALES[name].epochs * pairs // 160)
+        flags += (
+            f" --lr-scheduler polynomial_decay --warmup-updates 150 --total-num-update {updates}"
+        )
+        flags += f" --end-learning-rate {LATE_RATE}"
+    return flags
+
+
+def second_stage(name: str, system: System) -> str:
+    """Every generator gets as many more epochs, at the same rate, with a fresh optimizer."""
+    scale, flags = SCALES[name], generator_flags(name, system)
+    if system.objective is None:
+        return f"{flags} {phases(scale.rounds)} --lr {LATE_RATE} {system.flags}"
+    flags += f" {phases(0, scale.discriminator_epochs, scale.rounds)} {scale.discriminator}"
+    flags += f" --adversarial-objective {system.objective} --adversarial-lr {LATE_RATE}"
+    return f"{flags} {system.flags}"
