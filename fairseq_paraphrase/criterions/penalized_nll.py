@@ -98,7 +98,8 @@ class PenalizedNll(FairseqCriterion):
         return reinforce_loss(nll, sample["fakeness"]), sample["ntokens"], log
 
     def discriminator_loss(self, model: Any, sample: Any, fakes: Tensor) -> tuple[Tensor, int, Log]:
-        target, penalty_log = sample["target"], {}
+        target = sample["target"]
+        penalty_log: Log = {}
         real, fake = model.discriminator(sample["net_input"]["src_tokens"], [target, fakes])
         if not self.task.objective.rolls_out:
             _, penalty_log = self.penalties(fake.sigmoid(), fakes, sample)

@@ -36,7 +36,7 @@ def read_word_vectors(path: Path, count: int, lowercase: bool) -> dict[str, np.n
         try:
             vector = np.array(fields, dtype=np.float32)
         except ValueError:
-            vector = np.empty(0)
+            vector = np.empty(0, dtype=np.float32)
         if not 0 < len(vector) == width or not np.isfinite(vector).all():
             raise InputError.at(path, number, f"not a word and {width or 'its'} numbers")
         vectors.setdefault(word.lower() if lowercase else word, vector)
@@ -57,7 +57,7 @@ def lines_of(path: Path) -> Iterator[str]:
                 if not (members := archive.infolist()):
                     raise InputError(f"{path}: the archive is empty")
                 largest = max(members, key=lambda member: member.file_size)
-                file = io.BufferedReader(archive.open(largest))  # type: ignore[type-var]
+                file = io.BufferedReader(archive.open(largest))
             elif opener := next(
                 (f for magic, f in OPENERS.items() if start.startswith(magic)), None
             ):
