@@ -62,7 +62,8 @@ def main() -> None:
     def accuracy(method: str, size: int, seed: int) -> float:
         given = draw(train, size, seed)
         whole = given + [it._replace(text=new) for it in given for new in methods[method](it.text)]
-        guesses = classify(*zip(*whole, strict=True), [it.text for it in test])
+        sentences, labels = zip(*whole, strict=True)
+        guesses = classify(sentences, labels, [it.text for it in test])
         return 100 * float(np.mean(guesses == [it.label for it in test]))
 
     runs = {m: np.array([[accuracy(m, n, seed) for seed in SEEDS] for n in SIZES]) for m in methods}

@@ -162,3 +162,21 @@ def test_half_precision_halves_the_weights_and_keeps_the_scores(model, tmp_path,
         found.append(((out / "model.safetensors").stat().st_size, score.forward))
     assert found[1][0] < 0.55 * found[0][0]
     assert found[1][1] == pytest.approx(found[0][1], rel=0.02)
+
+
+def test_averaging_takes_the_mean_of_the_same_models_checkpoints(
+    pairs_run, text_run, tmp_path, command, fails
+):
+    first, foreign = (
+        it.folder.with_suffix(".training") / "checkpoint_last.pt" for it in (pairs_run, text_run)
+    )
+    state, name = torch.load(first), "generator.encoder.embed_tokens.weight"
+    expected = state["model"][name] + 1
+    state["model"][name].add_(3)  # the tied output layer moves with it
+    torch.save(state, tmp_path / "other.pt")
+    out = ["--out", tmp_path / "model"]
+    assert f"{foreign}: has another architecture" in fails(
+        "export", first, "--average", foreign, *out
+    )
+    command("export", first, "--average", first, tmp_path / "other.pt", *out)
+    torch.testing.assert_close(load_engine(tmp_path / "model", None).model.weights[name], expected)

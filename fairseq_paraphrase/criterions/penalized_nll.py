@@ -63,20 +63,20 @@ class PenalizedNll(FairseqCriterion):
         self.k = penalty_k
 
     def forward(self, model: Any, sample: Any, reduce: bool = True) -> tuple[Tensor, int, Log]:
-        phase = sample["phase"]
-        if not model.training:
-            loss, size, log = self.validation_loss(model, sample)
-        elif phase.network == "discriminator":
-            loss, size, log = self.discriminator_loss(model, sample, sample["fakes"])
-        elif phase is Phase.ADVERSARIAL_GENERATOR and self.task.objective is Objective.REINFORCE:
-            loss, size, log = self.reinforce_loss(model, sample)
-        else:
-            loss, size, log = self.generator_loss(
-                model, sample, penalized=phase is Phase.ADVERSARIAL_GENERATOR
-            )
+        with self.task.products(model):
+            loss, size, log = self.loss_of_phase(model, sample, sample["phase"])
         log |= {"loss": loss.detach().clone(), "sample_size": size}
         log |= {"ntokens": sample["ntokens"], "nsentences": len(sample["target"])}
         return loss, size, log
+
+    def loss_of_phase(self, model: Any, sample: Any, phase: Phase) -> tuple[Tensor, int, Log]:
+        if not model.training:
+            return self.validation_loss(model, sample)
+        if phase.network == "discriminator":
+            return self.discriminator_loss(model, sample, sample["fakes"])
+        if phase is Phase.ADVERSARIAL_GENERATOR and self.task.objective is Objective.REINFORCE:
+            return self.reinforce_loss(model, sample)
+        return self.generator_loss(model, sample, penalized=phase is Phase.ADVERSARIAL_GENERATOR)
 
     def generator_loss(self, model: Any, sample: Any, penalized: bool) -> tuple[Tensor, int, Log]:
         nll = model.token_nll(sample["net_input"], sample["target"])

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from fairseq_paraphrase.runtime.conv import ConvNetwork
 from fairseq_paraphrase.runtime.network import MAX_POSITIONS
+from fairseq_paraphrase.runtime.precision import reduced
 from fairseq_paraphrase.runtime.weights import Weights
 from fairseq_paraphrase.settings import count, fraction
 
@@ -79,7 +80,9 @@ class ConvDecoder(FConvDecoder):
 
 
 def weights_of(model: Any) -> Weights:
-    return Weights(dict(model.named_parameters()), vars(model.config))
+    """Under autocast a decoder converts its weights here, once, and not at every step."""
+    dtype = None if torch.is_grad_enabled() else reduced()
+    return Weights(dict(model.named_parameters()), vars(model.config), dtype=dtype)
 
 
 def as_network(model: Any, outputs: int | None = None) -> ConvNetwork:

@@ -29,8 +29,8 @@ def token_nll(
 
 
 def exact_nll(features: Tensor, weight: Tensor, bias: Tensor, target: Tensor) -> Tensor:
-    if features.is_cpu and features.dtype == torch.float32:
-        return FusedLoss.apply(features, weight, bias, target)
+    if features.is_cpu and weight.dtype == torch.float32:
+        return FusedLoss.apply(features, weight.to(features.dtype), bias, target)
     return F.cross_entropy(F.linear(features, weight, bias).float(), target, reduction="none")
 
 
@@ -42,13 +42,13 @@ class FusedLoss(torch.autograd.Function):
         ctx.rows = max(1, BLOCK_CELLS // len(weight))
         losses, errors = [], []
         for part, wanted in zip(features.split(ctx.rows), target.split(ctx.rows), strict=True):
-            block, wanted = torch.addmm(bias, part, weight.T), wanted[:, None]
+            block, wanted = torch.addmm(bias, part, weight.T).float(), wanted[:, None]
             behind = block.amax(dim=1, keepdim=True) - block.gather(1, wanted)
             torch.softmax(block, 1, out=block)
             # By way of the likeliest token, as the target's own probability may round to 0.
             losses.append(behind - block.amax(dim=1, keepdim=True).log())
             if any(ctx.needs_input_grad):
-                errors.append(block.scatter_add_(1, wanted, -torch.ones_like(behind)))
+                errors.append(block.scatter_add_(1, wanted, -torch.ones_like(behind)).to(part))
         ctx.save_for_backward(features, weight, *errors)
         return torch.cat(losses).squeeze(1)
 
@@ -57,7 +57,8 @@ class FusedLoss(torch.autograd.Function):
         (scales,), (features, weight, *errors) = gradients, ctx.saved_tensors
         to_weight = torch.zeros_like(weight) if ctx.needs_input_grad[1] else None
         to_features, to_bias = [], weight.new_zeros(len(weight))
-        parts = zip(errors, features.split(ctx.rows), scales[:, None].split(ctx.rows), strict=True)
+        scales = scales[:, None].to(features)
+        parts = zip(errors, features.split(ctx.rows), scales.split(ctx.rows), strict=True)
         for error, part, scale in parts:
             to_features.append((error @ weight).mul_(scale))
             to_bias[None].addmm_(scale.T, error)

@@ -78,8 +78,8 @@ class ConvNetwork:
         places = real.cumsum(0) * real + PAD
         embedded = F.embedding(source.T, self.embeddings, PAD)
         embedded = self.drop(embedded + F.embedding(places, self.positions, PAD))
-        kept = None if real.all() else real[:, :, None].to(embedded.dtype)
         states = self.encoder_in(embedded)
+        kept = None if real.all() else real[:, :, None].to(states.dtype)
         for layer in self.encoder:
             inputs = self.drop(states if kept is None else states * kept)
             gated = F.glu(layer(inputs, before=(self.kernel - 1) // 2))
@@ -88,7 +88,7 @@ class ConvNetwork:
         if keys.requires_grad:  # every decoder layer sends a gradient here
             share = 1 / (2 * len(self.decoder))
             keys.register_hook(lambda gradient: gradient * share)
-        values = (keys + embedded) * (real.sum(0)[:, None] / 2).sqrt().to(keys.dtype)
+        values = ((keys + embedded) * (real.sum(0)[:, None] / 2).sqrt()).to(keys.dtype)
         mask = keys.new_zeros(source.shape).masked_fill_(~real.T, -math.inf)
         keys, values = (part.transpose(0, 1).contiguous() for part in (keys, values))
         return Memory(keys, values, mask[:, None])
@@ -112,6 +112,7 @@ class ConvNetwork:
     def states(self, embedded: Tensor, memory: Memory) -> Tensor:
         """The decoder's last layer: T x B x E to T x B x C."""
         states = self.decoder_in(embedded)
+        embedded = embedded.to(states.dtype)
         for layer in self.decoder:
             gated = F.glu(layer.convolution(self.drop(states), before=self.kernel - 1))
             queries = (layer.query(gated) + embedded).transpose(0, 1)

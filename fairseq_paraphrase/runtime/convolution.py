@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 KERNEL = 3
@@ -42,6 +43,10 @@ class Convolution:
 def convolve(inputs: Tensor, weight: Tensor, bias: Tensor, before: int) -> Tensor:
     """T x B x C to T x B x D, by a kernel (K x C x D) that starts ``before`` steps back."""
     steps, batch, _ = inputs.shape
+    if inputs.is_cpu and inputs.dtype == torch.bfloat16:  # too coarse for Winograd's transforms
+        padded = F.pad(inputs, (0, 0, 0, 0, before, len(weight) - 1 - before))
+        windows = torch.cat([padded[tap : tap + steps] for tap in range(len(weight))], dim=2)
+        return torch.addmm(bias, windows.flatten(0, 1), weight.flatten(0, 1)).view(steps, batch, -1)
     if not suits_winograd(inputs, weight):
         padding = max(before, len(weight) - 1 - before)
         outputs = torch.conv_tbc(inputs.contiguous(), weight, bias, padding)

@@ -13,6 +13,7 @@ from fairseq_paraphrase.settings import count
 from fairseq_paraphrase.tasks.paraphrase import ParaphraseConfig
 
 ObjectiveChoice = ChoiceEnum([objective.value for objective in Objective])
+ProductChoice = ChoiceEnum(["auto", "float32", "bfloat16"])
 
 
 @dataclass
@@ -29,6 +30,10 @@ class AdversarialConfig(ParaphraseConfig):
     )
     adversarial_lr: float = field(
         default=2e-4, metadata={"help": "the generator's learning rate in the rounds"}
+    )
+    cpu_products: ProductChoice = field(  # type: ignore[valid-type]
+        default="auto",
+        metadata={"help": "type of training's matrix products on a CPU; auto takes the faster"},
     )
     both_directions: bool = field(
         default=False, metadata={"help": "also train on each pair from its target to its source"}

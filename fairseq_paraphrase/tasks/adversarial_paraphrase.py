@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import torch
 from fairseq import models
 from fairseq.logging import metrics
 from fairseq.tasks import FairseqTask, register_task
@@ -21,6 +22,7 @@ from fairseq_paraphrase.errors import InputError, exit_on_input_error
 from fairseq_paraphrase.models import bart
 from fairseq_paraphrase.models.adversarial_pair import AdversarialPair
 from fairseq_paraphrase.models.conv_discriminator import SENTENCE_NAME
+from fairseq_paraphrase.runtime import precision
 from fairseq_paraphrase.runtime.stock import network_of
 from fairseq_paraphrase.schedule import Objective, Phase
 from fairseq_paraphrase.tasks import networks
@@ -65,6 +67,7 @@ class AdversarialParaphraseTask(ParaphraseTask):
             if run := compat.run_config(self.cfg):
                 configure_run(run, "penalized_nll")
                 follow_schedule(run, self.schedule)
+                precision.keep_few_kernels()
             if self.cfg.pretrained_bart:
                 bart.take_shape(cfg, self.cfg.pretrained_bart)
         shape["_name"] = networks.discriminator_arch(shape.get("_name"), cfg._name, objective)
@@ -117,11 +120,26 @@ class AdversarialParaphraseTask(ParaphraseTask):
         sample = self.with_fakes(sample, model, self.phase)
         return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
 
+    def products(self, model: Any) -> torch.autocast:
+        """A context for ``--cpu-products``. The weights and the optimizer stay in float32.
+
+        Sampling and learning need one each: a context keeps the weights that it has converted,
+        with or without their gradients.
+        """
+        table, choice = model.generator.encoder.embed_tokens.weight, str(self.cfg.cpu_products)
+        pays = precision.has_fast_bfloat16() and table.size(1) >= precision.LEAST_WIDTH
+        wanted = model.training and (choice == "bfloat16" or (choice == "auto" and pays))
+        return torch.autocast("cpu", enabled=wanted and table.is_cpu and table.itemsize == 4)
+
     def with_fakes(self, sample: dict[str, Any], model: Any, phase: Phase) -> dict[str, Any]:
         """The batch as the criterion needs it in this phase."""
         sample = {**sample, "phase": phase}
-        if phase is Phase.GENERATOR_PRETRAINING:
-            return sample
+        if phase is not Phase.GENERATOR_PRETRAINING:
+            with self.products(model):
+                self.add_fakes(sample, model, phase)
+        return sample
+
+    def add_fakes(self, sample: dict[str, Any], model: Any, phase: Phase) -> None:
         source, targets = sample["net_input"]["src_tokens"], sample["target"].size(1)
         # A generator that is trained on part of the vocabulary is also sampled from a part.
         approximate = getattr(getattr(model.generator, "config", None), "sampled_softmax", 0)
@@ -138,7 +156,6 @@ class AdversarialParaphraseTask(ParaphraseTask):
         if phase is Phase.ADVERSARIAL_GENERATOR:
             with evaluating(model):
                 sample["fakeness"] = self.fakeness(model, source, fakes, common, limit)
-        return sample
 
     def fakeness(
         self, model: Any, source: Tensor, fakes: Tensor, common: int | None, limit: int

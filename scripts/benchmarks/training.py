@@ -18,7 +18,7 @@ COMMON += " --num-workers 0 --log-format json --distributed-world-size 1"
 COMMON += " --fp16 --fp16-init-scale 1" if GPU else ""
 OURS = "--user-dir fairseq_paraphrase --task adversarial_paraphrase --criterion penalized_nll"
 OURS += f" --arch {ARCH} --optimizer fused_adam"
-EXACT = f"{OURS} --sampled-softmax 0"
+EXACT = f"{OURS} --sampled-softmax 0 --cpu-products float32"
 STOCK = "--arch fconv --optimizer adam --share-input-output-embed"
 STOCK += f" --decoder-out-embed-dim {WIDTH}" + "".join(
     f" --{part}-embed-dim {WIDTH} --{part}-layers [({WIDTH},{KERNEL})]*{LAYERS}"
