@@ -11,13 +11,13 @@ from fairseq_paraphrase.corpus.text import read_lines, write_lines
 from fairseq_paraphrase.corpus.writing import replacing
 from fairseq_paraphrase.data.word_pieces import words_of
 from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.paraphraser import load_engine
 from grid import recipes
 from grid.recipes import SYSTEMS, System
 
 PLUGIN = ["--user-dir", "fairseq_paraphrase", "--task", "adversarial_paraphrase"]
 TRAINING = "--criterion penalized_nll --optimizer fused_adam --num-workers 0 --log-format json"
 SAVING = "--no-epoch-checkpoints --save-interval-updates 500 --keep-interval-updates 1"
-SEARCH = "--beam 1 --max-len-a 2 --max-len-b 10 --max-tokens 6000 --num-workers 0"
 
 
 def execute(module: str, arguments: list[object], log: Path) -> None:
@@ -101,13 +101,13 @@ class Split:
             return
         system, start = SYSTEMS[name], self.before_rounds(name)
         flags = recipes.second_stage(self.scale, system)
-        final = self.train(
-            system, out.with_name("final.pt"), flags, "--generator-checkpoint", start
-        )
+        more: list[object] = ["--generator-checkpoint", start]
+        if system.objective:  # the last round's discriminator epoch would change no output
+            scale = recipes.SCALES[self.scale]
+            more += ["--max-epoch", scale.discriminator_epochs + 2 * scale.rounds - 1]
+        final = self.train(system, out.with_name("final.pt"), flags, *more)
         print(f"{self.name}: decoding with {name}", flush=True)
-        arguments = [self.data(system.tokens) / "bin", *PLUGIN, *SEARCH.split(), "--path", final]
-        log = out.with_name("generate.log")
-        log.unlink(missing_ok=True)
-        execute("fairseq_cli.generate", arguments, log)
+        sources = read_lines(self.text("test.src"))
         with replacing(out) as file:
-            file.writelines(f"{line}\n" for line in read_lines(log) if line.startswith("D-"))
+            outputs = load_engine(final, None).sample(sources, temperature=0, seed=1)
+            file.writelines(f"{line}\n" for line in outputs)
