@@ -9,7 +9,7 @@ source "$(dirname "$0")/common.sh"
 [ $# -ge 2 ] || { sed -n '2,6s/^# \{0,1\}//p' "$0" >&2 && exit 2; }
 pairs=$1 out=$2 split=${SPLIT:-quora1}
 shift 2
-updates=$([ "$split" = quora1 ] && echo 8000 || echo 1800)
+updates=$([ "$split" = quora1 ] && echo 8000 || echo 3000)
 
 prepare_quora "$pairs" "$out/data" "$split"
 if [ ! -d "$out/model" ]; then
