@@ -81,3 +81,10 @@ def test_of_two_equal_drafts_the_one_that_the_other_outputs_agree_with_wins():
     outputs = [ranking.Output(text, -1.0, 5) for text in texts]
     drafts = [ranking.Draft(it.text, it, 0.0, 0, 0.5) for it in outputs[:2]]
     assert [it.text for it in ranking.ranked(drafts, outputs, "cook?", None)] == texts[1::-1]
+
+
+def test_only_a_model_that_was_shown_hints_is_trusted_with_one():
+    network = Engine.load(READY, "cpu").generator
+    assert network.takes_hint
+    network.levels = torch.zeros_like(network.levels)  # as --overlap-hints 0 leaves them
+    assert not network.takes_hint

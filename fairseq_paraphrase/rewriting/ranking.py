@@ -18,8 +18,7 @@ SHARPNESS = 0.5  # below 1, so that more than the likeliest few outputs have a s
 DISAGREEMENT_WEIGHT = 12.0
 LOSS_WEIGHT, ADDITION_WEIGHT = 1.0, 0.1  # for losing all content words, and per word added
 SHORTNESS_WEIGHT = 3.0
-OVERLAP_WEIGHT = 1.5
-MISS_WEIGHT = 40.0  # in its place, for the distance from an overlap that was asked for
+OVERLAP_WEIGHT = 1.5  # unless there is an aim
 
 Ngrams = tuple[frozenset[tuple[str, ...]], ...]  # by order
 
@@ -40,6 +39,14 @@ class Draft(NamedTuple):
     lost: float
     added: int
     overlap: float
+
+
+class Aim(NamedTuple):
+    """An overlap that was asked for, and how hard each sentence is held to it."""
+
+    overlap: float
+    tolerance: float  # a draft this near ends the searching
+    weight: float  # of the distance, in the ranking
 
 
 class Candidate(NamedTuple):
@@ -87,7 +94,7 @@ def agreements(drafts: Sequence[Draft], outputs: Sequence[Output]) -> list[float
 
 
 def ranked(
-    drafts: Sequence[Draft], outputs: Sequence[Output], source: str, wanted: float | None
+    drafts: Sequence[Draft], outputs: Sequence[Output], source: str, aim: Aim | None
 ) -> list[Candidate]:
     """Best first. ``outputs`` are all that the search found, acceptable or not."""
     candidates = []
@@ -97,9 +104,9 @@ def ranked(
             DISAGREEMENT_WEIGHT * max(0.0, 1 - agreement),
             LOSS_WEIGHT * draft.lost + ADDITION_WEIGHT * draft.added,
             SHORTNESS_WEIGHT * max(0.0, 1 - len(draft.text) / len(source)),
-            OVERLAP_WEIGHT * draft.overlap
-            if wanted is None
-            else MISS_WEIGHT * abs(draft.overlap - wanted),
+            aim.weight * abs(draft.overlap - aim.overlap)
+            if aim
+            else OVERLAP_WEIGHT * draft.overlap,
         )
         candidates.append(Candidate(draft.text, round(-sum(costs), 4)))
     return sorted(candidates, key=lambda candidate: -candidate.score)

@@ -16,10 +16,10 @@ from fairseq_paraphrase.decoding.prices import Prices
 from fairseq_paraphrase.decoding.steering import Steering, token_bars
 from fairseq_paraphrase.meaning import Meaning
 from fairseq_paraphrase.rewriting import checks, ranking, surface
-from fairseq_paraphrase.rewriting.attempts import TOLERANCE, Attempt, attempts_for
+from fairseq_paraphrase.rewriting.attempts import Attempt, aim_for, attempts_for
 from fairseq_paraphrase.rewriting.lexicon import Lexicon
 from fairseq_paraphrase.rewriting.masking import Masked
-from fairseq_paraphrase.rewriting.ranking import Candidate, Draft, Output
+from fairseq_paraphrase.rewriting.ranking import Aim, Candidate, Draft, Output
 from fairseq_paraphrase.rewriting.request import Request
 from fairseq_paraphrase.rewriting.spans import WORD, numbers_in
 
@@ -40,14 +40,13 @@ class Job:
     def limit(self) -> int:
         return int(GROWTH * len(self.source) + SLACK)
 
-    def has_enough(self, n: int, wanted: float | None) -> bool:
+    def has_enough(self, n: int, aim: Aim | None) -> bool:
         drafts = self.drafts.values()
-        near = (wanted is None or abs(draft.overlap - wanted) <= TOLERANCE for draft in drafts)
-        return sum(near) >= n
+        return sum(not aim or abs(it.overlap - aim.overlap) <= aim.tolerance for it in drafts) >= n
 
-    def best(self, request: Request) -> list[Candidate]:
+    def best(self, n: int, aim: Aim | None) -> list[Candidate]:
         found = list(self.drafts.values()), list(self.outputs.values())
-        return ranking.ranked(*found, self.sentence, request.overlap)[: request.n]
+        return ranking.ranked(*found, self.sentence, aim)[:n]
 
 
 class Rewriter:
@@ -69,8 +68,10 @@ class Rewriter:
     ) -> list[list[Candidate]]:
         """Up to ``n`` different wordings of each sentence, best first."""
         jobs = [self.job(*sentence) for sentence in sentences]
-        for attempt in attempts_for(request):
-            short = [job for job in jobs if not job.has_enough(request.n, attempt.overlap)]
+        aim = aim_for(request.overlap, self.engine.generator.takes_hint)
+        for attempt in attempts_for(request, aim):
+            near = None if attempt.overlap is None else aim
+            short = [job for job in jobs if not job.has_enough(request.n, near)]
             beam = min(attempt.beam, len(self.engine.dictionary) // 2 - 1)
             search = partial(self.search, attempt=attempt._replace(beam=beam), seed=request.seed)
             sizes = [len(job.source) + 1 for job in short]
@@ -91,7 +92,7 @@ class Rewriter:
                 key = wording(draft.text)
                 if draft.output.odds > job.drafts.setdefault(key, draft).output.odds:
                     job.drafts[key] = draft
-        return [job.best(request) for job in jobs]
+        return [job.best(request.n, aim) for job in jobs]
 
     def job(self, sentence: str, masked: Masked) -> Job:
         index = self.engine.dictionary.index

@@ -37,6 +37,10 @@ class ConvNetwork:
 
     most_positions = MAX_POSITIONS
 
+    @property
+    def takes_hint(self) -> bool:
+        return False
+
     def __init__(
         self, weights: Weights, tokens: int, outputs: int | None = None, drop_rate: float = 0.0
     ) -> None:

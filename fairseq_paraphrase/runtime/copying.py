@@ -29,6 +29,11 @@ class CopyNetwork(ConvNetwork):
         self.levels = own.take("levels", POWERS, embed)
         self.pointer = own.dense("pointer", width, embed + CUES)
 
+    @property
+    def takes_hint(self) -> bool:
+        """The levels stay at zero if training shows no hints."""
+        return bool(self.levels.any())
+
     def level(self, overlap: Tensor) -> Tensor:
         """What the decoder is shown of each overlap (B), which is negative if none is asked."""
         powers = overlap[:, None] ** torch.arange(POWERS, device=overlap.device)

@@ -31,6 +31,9 @@ class Network(Protocol):
     @property
     def most_positions(self) -> int: ...
 
+    @property
+    def takes_hint(self) -> bool: ...
+
     def vectors(self, source: Tensor) -> tuple[Tensor, Tensor]:
         """The encoder's output (B x S x C), and which of it is padding (B x S)."""
 
@@ -40,4 +43,4 @@ class Network(Protocol):
         """N x T x C for each batch of decoder inputs. ``sentences`` names each row's source."""
 
     def start(self, source: Tensor, overlap: float | None = None) -> Decoding:
-        """``overlap`` is a hint of how close to stay to the source; most networks take none."""
+        """``overlap`` is a hint of how close to stay to the source, if it ``takes_hint``."""

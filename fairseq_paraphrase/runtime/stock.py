@@ -17,6 +17,7 @@ def network_of(model: Any) -> Network:
 
 class StockNetwork:
     output = None
+    takes_hint = False
 
     def __init__(self, model: Any) -> None:
         self.model = model

@@ -35,6 +35,7 @@ def select_rows(layers: list[KeysAndValues], rows: Tensor) -> list[KeysAndValues
 
 class VqvaeNetwork:
     most_positions = MAX_POSITIONS
+    takes_hint = False
 
     def __init__(self, weights: Weights, dictionary: Any) -> None:
         width, slots = weights.size("embed_dim"), weights.size("latent_positions", least=0)
