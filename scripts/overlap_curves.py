@@ -61,7 +61,7 @@ def main() -> None:
     add = parser.add_argument
     add("data", type=Path, help="prepared pairs")
     add("--model", nargs=2, action="append", required=True, metavar=("LABEL", "MODEL"))
-    add("--sentences", type=int, default=500, help="of the test set (default: %(default)s)")
+    add("--sentences", type=int, default=1000, help="of the test set (default: %(default)s)")
     add("--plot", type=Path, required=True, metavar="IMAGE")
     args = parser.parse_args()
     sides = (read_lines(args.data / "text" / f"test.{side}") for side in ("src", "tgt"))
