@@ -26,6 +26,7 @@ def files(tmp_path):
 
 
 @needs_java
+@pytest.mark.slow
 def test_meteor_is_the_score_that_the_jar_prints(files, command, tmp_path):
     blank = write(tmp_path / "blank", "\n" * len(SOURCES))  # a second reference that adds nothing
     result = json.loads(command(*files, "--reference", blank, "--meteor", "--json").out)

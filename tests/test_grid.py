@@ -12,6 +12,7 @@ sys.path.append(str(ROOT / "scripts"))
 from grid.claims import spread
 
 
+@pytest.mark.slow
 def test_cells_share_their_start_and_are_not_run_twice(data, tmp_path):
     folder = tmp_path / "small" / "all"
     shutil.copytree(data, folder / "data-gpt2")

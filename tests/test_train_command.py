@@ -31,6 +31,7 @@ def test_plain_text_gets_the_vq_vae(text_run):
     assert "Plain text has no references" in text_run.output
 
 
+@pytest.mark.slow
 def test_running_it_again_resumes_and_other_settings_are_refused(
     pairs_file, tmp_path, command, fails
 ):

@@ -66,6 +66,7 @@ def test_only_training_sentences_are_truncated(data):
     assert task.dataset("valid").src_sizes.max() > 5
 
 
+@pytest.mark.slow
 def test_the_example_trains_a_stock_transformer_as_the_generator(data, tmp_path):
     small = ["--generator-pretrain-epochs", "1", "--log-format", "json"]
     result = run("bash", ROOT / "examples" / "transformer_generator.sh", data, tmp_path, *small)
@@ -84,6 +85,7 @@ def test_a_generator_trained_under_the_stock_task_is_a_valid_start(data, tmp_pat
         set_up(data, "--generator-checkpoint", path, "--conv-dim", "8")
 
 
+@pytest.mark.slow
 def test_two_ranks_resume_and_leave_the_idle_network_alone(data, tmp_path):
     def train_on_two_ranks(until):
         flags = train_arguments(data, tmp_path, "--max-epoch", until, epochs=(1, 1, 1))
@@ -107,6 +109,7 @@ def test_on_a_gpu_only_the_learning_network_moves(data, tmp_path, precision):
     assert not same_weights(at[2], at[3], "generator.")
 
 
+@pytest.mark.slow
 def test_the_paper_recipe_runs_in_slices_and_ends_with_scores(data, tmp_path):
     shutil.copytree(data, tmp_path / "data")
     recipe = ["bash", ROOT / "scripts" / "train_quora.sh", "paper", "unused.tsv", tmp_path]
