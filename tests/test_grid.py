@@ -22,7 +22,7 @@ def test_cells_share_their_start_and_are_not_run_twice(data, tmp_path):
     first = run(*grid).stdout
     assert first.count("training pretrained-conv-gpt2") == 1
     start = load(folder / "pretrained-conv-gpt2/final.pt")
-    assert same_weights(start, load(folder / "penalty/start.pt"), "generator.")
+    assert same_weights(start, load(folder / "discriminator-penalty/final.pt"), "generator.")
     for name in ("convs2s", "penalty"):
         assert not same_weights(start, load(folder / name / "final.pt"), "generator.")
 

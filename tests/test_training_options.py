@@ -75,6 +75,23 @@ def test_the_example_trains_a_stock_transformer_as_the_generator(data, tmp_path)
     assert len(decoded(run("fairseq-generate", *model, "--max-len-b", "10").stdout)) == 13
 
 
+def test_a_stock_transformer_trains_against_a_sampled_softmax_and_validates_against_all(data):
+    flags = ["--arch", "transformer_tiny", "--dropout", "0", "--sampled-softmax", "20"]
+    task, model = set_up(data, *flags)
+    task.load_dataset("valid")
+    batch = task.dataset("valid").collater([task.dataset("valid")[index] for index in range(2)])
+    exact, again = (model.eval().token_nll(batch["net_input"], batch["target"]) for _ in range(2))
+    drawn = [model.train().token_nll(batch["net_input"], batch["target"]) for _ in range(40)]
+    assert exact.equal(again)
+    assert not drawn[0].equal(drawn[1])
+    assert torch.stack(drawn).mean(dim=0).allclose(exact, atol=0.15)
+
+
+def test_a_preset_keeps_its_sampled_softmax_beside_the_tasks_flag(data):
+    _, model = set_up(data, "--arch", "conv_adv_generator_small")
+    assert model.generator.config.sampled_softmax == 1000
+
+
 def test_a_generator_trained_under_the_stock_task_is_a_valid_start(data, tmp_path):
     flags = ["--arch", "conv_adv_generator_tiny", "--optimizer", "adam", "--max-tokens", "300"]
     run("fairseq-train", data / "bin", *PLUGIN[:2], *flags, "--max-update", 2, cwd=tmp_path)
@@ -133,6 +150,7 @@ def test_the_paper_recipe_runs_in_slices_and_ends_with_scores(data, tmp_path):
         (["--criterion", "cross_entropy"], "needs --criterion penalized_nll"),
         (["--discriminator-arch", "lstm"], "--discriminator-arch must be one of"),
         (["--arch", "conv_token_discriminator_tiny"], "is no generator"),
+        (["--arch", "lstm", "--sampled-softmax", "9"], "--sampled-softmax is for"),
         (["--embeddings", "frozen"], "has no pretrained vectors"),
         (["--generator-checkpoint", "missing.pt"], "missing.pt: No such file"),
         (["--generator-checkpoint", ROOT / "LICENSE"], "not a whole fairseq checkpoint"),

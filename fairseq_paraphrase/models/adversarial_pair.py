@@ -6,7 +6,10 @@ import torch.nn.functional as F
 from fairseq.models import BaseFairseqModel
 from torch import Tensor
 
+from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.models.stamp import add_stamp, check_stamp
+from fairseq_paraphrase.modules.output_loss import token_nll
+from fairseq_paraphrase.runtime.weights import Dense
 
 FORMAT_VERSION = 1
 
@@ -14,8 +17,14 @@ FORMAT_VERSION = 1
 class AdversarialPair(BaseFairseqModel):
     """To fairseq's search and scorer this is the generator, which may be any encoder-decoder."""
 
-    def __init__(self, generator: BaseFairseqModel, discriminator: BaseFairseqModel) -> None:
+    def __init__(
+        self, generator: BaseFairseqModel, discriminator: BaseFairseqModel, sampled_softmax: int = 0
+    ) -> None:
         super().__init__()
+        is_transformer = getattr(generator.decoder, "output_projection", None) is not None
+        if sampled_softmax and not (is_transformer or hasattr(generator, "token_nll")):
+            raise InputError("--sampled-softmax is for this plugin's generators and Transformers")
+        self.sampled_softmax = sampled_softmax
         self.generator = generator
         self.discriminator = discriminator
         add_stamp(self, FORMAT_VERSION)
@@ -49,8 +58,13 @@ class AdversarialPair(BaseFairseqModel):
         """The generator's -log P of each target token: B x T, 0 at padding."""
         if hasattr(self.generator, "token_nll"):  # a shortcut that an architecture may offer
             return self.generator.token_nll(net_input, target)
-        log_probs = self.get_normalized_probs(self.generator(**net_input), log_probs=True)
         pad = self.decoder.dictionary.pad()
+        if self.training and (samples := self.sampled_softmax):
+            features, _ = self.generator(**net_input, features_only=True)
+            weight = self.decoder.output_projection.weight
+            output = Dense(weight, weight.new_zeros(len(weight)))
+            return token_nll(features, output, target, net_input["src_tokens"], pad, samples)
+        log_probs = self.get_normalized_probs(self.generator(**net_input), log_probs=True)
         return F.nll_loss(log_probs.transpose(1, 2), target, ignore_index=pad, reduction="none")
 
     def upgrade_state_dict(self, state_dict: dict[str, Tensor]) -> None:

@@ -9,7 +9,7 @@ from omegaconf import DictConfig
 
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.schedule import Objective, Schedule
-from fairseq_paraphrase.settings import count
+from fairseq_paraphrase.settings import count, sampled_softmax
 from fairseq_paraphrase.tasks.paraphrase import ParaphraseConfig
 
 ObjectiveChoice = ChoiceEnum([objective.value for objective in Objective])
@@ -35,6 +35,8 @@ class AdversarialConfig(ParaphraseConfig):
         default="auto",
         metadata={"help": "type of training's matrix products on a CPU; auto takes the faster"},
     )
+    # Our own architectures have this flag themselves; here it is for fairseq's Transformers.
+    sampled_softmax: int = sampled_softmax()
     both_directions: bool = field(
         default=False, metadata={"help": "also train on each pair from its target to its source"}
     )

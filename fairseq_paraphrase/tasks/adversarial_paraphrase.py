@@ -84,7 +84,7 @@ class AdversarialParaphraseTask(ParaphraseTask):
                 self.start_from_vectors(generator, discriminator)
             if self.cfg.generator_checkpoint:
                 networks.load_generator(generator, Path(self.cfg.generator_checkpoint))
-        model = AdversarialPair(generator, discriminator)
+        model = AdversarialPair(generator, discriminator, self.cfg.sampled_softmax)
         self.fit_lengths_to(model)
         return model
 

@@ -88,9 +88,9 @@ class Split:
         start = self.train(system, self.start_of(system) / "final.pt", first)
         if system.objective is None:
             return start
-        until = "--max-epoch", recipes.SCALES[self.scale].discriminator_epochs
-        flags, done = recipes.second_stage(self.scale, system), self.folder / name / "start.pt"
-        return self.train(system, done, flags, "--generator-checkpoint", start, *until)
+        done = self.folder / f"discriminator-{name}" / "final.pt"
+        flags = recipes.discriminator_stage(self.scale, system)
+        return self.train(system, done, flags, "--generator-checkpoint", start)
 
     def outputs(self, name: str) -> Path:
         return self.folder / name / "test.out"
@@ -101,11 +101,7 @@ class Split:
             return
         system, start = SYSTEMS[name], self.before_rounds(name)
         flags = recipes.second_stage(self.scale, system)
-        more: list[object] = ["--generator-checkpoint", start]
-        if system.objective:  # the last round's discriminator epoch would change no output
-            scale = recipes.SCALES[self.scale]
-            more += ["--max-epoch", scale.discriminator_epochs + 2 * scale.rounds - 1]
-        final = self.train(system, out.with_name("final.pt"), flags, *more)
+        final = self.train(system, out.with_name("final.pt"), flags, "--finetune-from-model", start)
         print(f"{self.name}: decoding with {name}", flush=True)
         sources = read_lines(self.text("test.src"))
         with replacing(out) as file:

@@ -7,6 +7,7 @@ class Scale(NamedTuple):
     epochs: int  # of pre-training
     discriminator_epochs: int
     rounds: int
+    late_updates: int  # after pre-training, at most; 0 leaves the rounds whole
     common: str
     conv: str
     transformer: str
@@ -44,19 +45,21 @@ def transformer(width: int, inner: int, layers: int, heads: int) -> str:
 
 SCALES = {
     "small": Scale(
-        epochs=6,
+        epochs=4,
         discriminator_epochs=1,
         rounds=1,
+        late_updates=100,
         common="--max-tokens 2500 --max-tokens-valid 8000 --adam-betas (0.9,0.98) --clip-norm 1"
         " --truncate-training 40 --dropout 0",
         conv="--arch conv_adv_generator_small --lr 4e-3",
-        transformer=f"{transformer(192, 512, 3, 4)} --lr 2e-3",
+        transformer=f"{transformer(192, 512, 3, 4)} --lr 2e-3 --sampled-softmax 1000",
         discriminator="--discriminator-lr 1e-3",
     ),
     "paper": Scale(
         epochs=20,
         discriminator_epochs=20,
         rounds=40,
+        late_updates=0,
         common="--batch-size 250 --required-batch-size-multiple 1 --truncate-training 30",
         conv="--arch conv_adv_generator --lr 1e-4",
         transformer=f"{transformer(768, 2048, 6, 8)} --lr 1e-4",
@@ -96,11 +99,25 @@ def first_stage(name: str, system: System, pairs: int) -> str:
     return flags
 
 
+def adversarial_flags(name: str, system: System) -> str:
+    objective = f"--adversarial-objective {system.objective} --adversarial-lr {LATE_RATE}"
+    return f"{generator_flags(name, system)} {SCALES[name].discriminator} {objective}"
+
+
+def discriminator_stage(name: str, system: System) -> str:
+    epochs = SCALES[name].discriminator_epochs
+    return f"{adversarial_flags(name, system)} {phases(0, epochs)} {system.flags}"
+
+
 def second_stage(name: str, system: System) -> str:
-    """Every generator gets as many more epochs, at the same rate, with a fresh optimizer."""
-    scale, flags = SCALES[name], generator_flags(name, system)
+    """Every generator gets as many more updates, at the same rate, with a fresh optimizer.
+
+    Each run counts its epochs from 1, so the first of them has the same batches for all.
+    """
+    scale = SCALES[name]
     if system.objective is None:
-        return f"{flags} {phases(scale.rounds)} --lr {LATE_RATE} {system.flags}"
-    flags += f" {phases(0, scale.discriminator_epochs, scale.rounds)} {scale.discriminator}"
-    flags += f" --adversarial-objective {system.objective} --adversarial-lr {LATE_RATE}"
-    return f"{flags} {system.flags}"
+        flags = f"{generator_flags(name, system)} {phases(scale.rounds)} --lr {LATE_RATE}"
+    else:  # the last round's discriminator epoch would change no output
+        flags = f"{adversarial_flags(name, system)} {phases(0, 0, scale.rounds)}"
+        flags += f" --max-epoch {2 * scale.rounds - 1}"
+    return f"{flags} --max-update {scale.late_updates} {system.flags}"

@@ -92,7 +92,7 @@ def write_pages(split: Split) -> None:
     logs |= {(start := split.start_of(SYSTEMS[it])).name: start for it in done}
     flags = [it for name, folder in logs.items() for it in ("--log", name, folder / "train.log")]
     if "penalty" in done:
-        flags += ["--discriminator", split.folder / "penalty" / "final.pt"]
+        flags += ["--discriminator", split.before_rounds("penalty")]
     if done:
         page = split.folder / "report.html"
         run("report", "--reference", reference, "--out", page, *flags, systems=done)
