@@ -203,9 +203,9 @@ class Paraphraser:
 def load_engine(model: str | os.PathLike[str], device: str | None, exact: bool = False) -> "Engine":
     path = find_model(model)
     with quietly():
-        from fairseq_paraphrase.decoding.engine import Engine
+        from fairseq_paraphrase.decoding.opening import engine_of, read_model
 
-        return Engine.load(path, device, exact)
+        return engine_of(read_model(path), device, exact)
 
 
 def helper_work(

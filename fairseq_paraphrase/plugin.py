@@ -10,10 +10,13 @@ for _module in (
     "models.conv_discriminator",
     "models.copy_generator",
     "models.residual_vqvae",
+    "models.unsupervised_transformer",
     "optimizer",
+    "criterions.back_translation_loss",
     "criterions.penalized_nll",
     "criterions.residual_vq_loss",
     "tasks.adversarial_paraphrase",
+    "tasks.unsupervised_translation",
     "tasks.vq_autoencoding",
 ):
     import_module(f"fairseq_paraphrase.{_module}")

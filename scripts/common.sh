@@ -5,7 +5,6 @@ export PATH=${VENV:-${VIRTUAL_ENV:-$root/.venv}}/bin:$PATH
 # fairseq and hydra print dozens of deprecation warnings that a user can do nothing about.
 export PYTHONWARNINGS=${PYTHONWARNINGS:-ignore}
 
-# A script may set these two again, for the other method.
 plugin=(--user-dir fairseq_paraphrase --task adversarial_paraphrase)
 objective=(--criterion penalized_nll --best-checkpoint-metric ibleu)
 
@@ -53,4 +52,33 @@ likelihood_only() {
     --max-update "$1" --total-num-update "$1" --lr 4e-3 --lr-scheduler polynomial_decay \
     --warmup-updates 100 --adam-betas '(0.9,0.98)' --clip-norm 1 --truncate-training 40 \
     --max-tokens-valid 8000 --num-workers 0 --no-epoch-checkpoints
+}
+
+# use_task TASK CRITERION: for the calls of train that follow.
+use_task() {
+  plugin=(--user-dir fairseq_paraphrase --task "$1")
+  objective=(--criterion "$2" --adam-betas '(0.9, 0.98)')
+}
+
+# train_once FOLDER ARGUMENTS...: train or resume there, unless FOLDER/final.pt shows it finished.
+train_once() {
+  local folder=$1
+  shift
+  [ ! -f "$folder/final.pt" ] || return 0
+  mkdir -p "$folder"
+  train "$folder/train.log" "$@" --save-dir "$folder" --no-epoch-checkpoints \
+    --save-interval-updates 500 --keep-interval-updates 1
+  mv "$folder/checkpoint_last.pt" "$folder/final.pt"
+}
+
+# falling_rate RATE UPDATES: the schedule of the small Transformers.
+falling_rate() {
+  echo --lr "$1" --lr-scheduler polynomial_decay --warmup-updates 100 --total-num-update "$2" \
+    --max-update "$2" --clip-norm 1 --num-workers 0 --disable-validation
+}
+
+# small_unsupervised UPDATES: the flags for unsupervised translation on a CPU.
+small_unsupervised() {
+  echo --arch unsupervised_transformer_small "$(falling_rate 2e-3 "$1")" --max-tokens 500 \
+    --truncate-training 48 --back-translation-from $(($1 / 5)) --denoising-decay $(($1 / 2))
 }

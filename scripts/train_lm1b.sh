@@ -1,63 +1,112 @@
 #!/usr/bin/env bash
-# Roy and Grangier's monolingual systems: train each on LM1B, then run the three evaluations.
+# Tables 1 and 2 of Roy and Grangier: train each system, evaluate it, and write OUT/tables.md.
 #
 #   scripts/train_lm1b.sh small|paper DATA OUT [FAIRSEQ-TRAIN FLAGS...]
 #
-# DATA holds lm1b/, mrpc/, stsb/, sst2/, trec/ and multiref/, as docs/results.md describes.
-# small is for a CPU, paper has the paper's size and is for a GPU. Run it again to resume.
-# SYSTEMS="residual plain" picks among residual, plain, denoising and checklist (the _small preset).
+# docs/results.md describes DATA. small is for a CPU, and paper for a GPU. Run it again to resume.
+# SYSTEMS="residual plain" picks among supervised, unsupervised, denoising, plain and residual, the
+# students supervised-distilled, unsupervised-distilled and residual-distilled, and checklist.
 set -euo pipefail
 source "$(dirname "$0")/common.sh"
 usage() { sed -n '2,8s/^# \{0,1\}//p' "$0" >&2 && exit 2; }
 [ $# -ge 3 ] || usage
-size=$1 data=$2 out=$3
+size=$1 data=$2 out=$3 text=$3/text
 shift 3
-plugin=(--user-dir fairseq_paraphrase --task vq_autoencoding)
-objective=(--criterion residual_vq_loss --adam-betas '(0.9, 0.98)')
+extra=("$@")
 
 case $size in
-small) # the paper's shape at the width of the _small preset
-  tokens=(--tokens gpt2 --vocab-size 16000) ranked=(--sentences 200)
-  recipe=(--arch residual_vqvae_transformer_small --latent-positions 16 --checklist off
+small) # the paper's shapes at the width of the _small presets
+  tokens="--tokens gpt2 --vocab-size 16000" joint="--vocab-size 8000" ranked="--sentences 200"
+  autoencoder="--arch residual_vqvae_transformer_small --latent-positions 16 --checklist off
     --common-words 0 --word-shuffle 0 --encoder-layers 2 --decoder-layers 2 --codebook-size 4096
-    --lr 2e-3 --lr-scheduler polynomial_decay --warmup-updates 100 --total-num-update 6000
-    --max-update 6000 --max-tokens 1000 --clip-norm 1 --truncate-training 64 --num-workers 0
-    --disable-validation)
+    $(falling_rate 2e-3 6000) --max-tokens 1000 --truncate-training 64"
+  supervised="--arch transformer --dropout 0 $(falling_rate 3e-3 4000) --max-tokens 1000"
+  for part in encoder decoder; do
+    supervised+=" --$part-embed-dim 192 --$part-ffn-embed-dim 512 --$part-layers 2
+      --$part-attention-heads 4 --$part-normalize-before"
+  done
+  unsupervised=$(small_unsupervised 2500)
+  student="--sentences 60000 --minutes ${STUDENT_MINUTES:-30}"
   ;;
 paper) # Transformer base's schedule: 100,000 updates of 25,000 tokens
-  tokens=(--vocab-size 32000) ranked=(--seed 1)
-  recipe=(--arch residual_vqvae_transformer --lr 7e-4 --lr-scheduler inverse_sqrt
-    --warmup-updates 4000 --max-update 100000 --max-tokens 12500 --update-freq 2
-    --truncate-training 256)
+  tokens="--vocab-size 32000" joint=$tokens ranked=""
+  base="--lr 7e-4 --lr-scheduler inverse_sqrt --warmup-updates 4000 --max-update 100000
+    --max-tokens 12500 --update-freq 2"
+  autoencoder="--arch residual_vqvae_transformer $base --truncate-training 256"
+  supervised="--arch transformer $base"
+  unsupervised="--arch unsupervised_transformer --encoder-layers 4 --decoder-layers 4 $base
+    --lr 1e-4 --max-tokens 2000 --update-freq 1 --max-update 300000 --truncate-training 175"
+  student="--minutes ${STUDENT_MINUTES:-1440}"
   ;;
 *) usage ;;
 esac
-declare -A systems=(
+declare -A bottlenecks=(
   [residual]="--bottleneck residual"
   [plain]="--bottleneck vq"
   [denoising]="--bottleneck continuous --word-drop 0.1 --word-shuffle 3"
-  [checklist]="--latent-positions 0 --checklist on --common-words 60 --word-shuffle 1 \
+  [checklist]="--latent-positions 0 --checklist on --common-words 60 --word-shuffle 1
     --encoder-layers 1 --decoder-layers 3 --codebook-size 1024 --lr 3e-3"
 )
 translations=(--translations "$data"/multiref/newstest2020.zh-en.ref.*.en)
 
-[ -d "$out/data/bin" ] ||
-  fairseq-paraphrase prepare "$data"/lm1b/* --unpaired --out "$out/data" "${tokens[@]}"
-for system in ${SYSTEMS:-residual plain denoising}; do
-  read -ra flags <<<"${systems[$system]}"
+# The recipes above are split into words on purpose.
+prepare() { [ -d "$out/$1/bin" ] || fairseq-paraphrase prepare --out "$out/$1" "${@:2}"; }
+
+# make_model SYSTEM: writes OUT/SYSTEM/model, unless it is there.
+make_model() {
+  local run=$out/$1 teacher=${1%-distilled}
+  [ ! -f "$run/model/config.json" ] || return 0
+  case $1 in
+  supervised)
+    prepare parallel "$text"/parallel.{en,de} $joint
+    use_task translation label_smoothed_cross_entropy
+    for way in there:src:tgt back:tgt:src; do
+      IFS=: read -r name source target <<<"$way"
+      train_once "$run/$name" "$out/parallel/bin" -s "$source" -t "$target" $supervised \
+        --share-all-embeddings --label-smoothing 0.1 --skip-invalid-size-inputs-valid-test "${extra[@]}"
+    done
+    fairseq-paraphrase round-trip "$run"/{there,back}/final.pt --out "$run/model"
+    return
+    ;;
+  supervised-distilled | unsupervised-distilled | residual-distilled)
+    make_model "$teacher"
+    # A greedy auto-encoder would only teach copying.
+    fairseq-paraphrase distill "$text/lm1b.en" --model "$out/$teacher/model" --out "$run/model" \
+      --temperature "$([ "$teacher" = residual ] && echo 1 || echo 0)" $student $tokens \
+      --fairseq="${extra[*]}"
+    return
+    ;;
+  unsupervised)
+    prepare unpaired "$text"/unpaired.{en,de} --two-languages $joint
+    use_task unsupervised_translation back_translation_loss
+    train_once "$run" "$out/unpaired/bin" $unsupervised "${extra[@]}"
+    ;;
+  residual | plain | denoising | checklist)
+    prepare data "$text/lm1b.en" --unpaired $tokens
+    use_task vq_autoencoding residual_vq_loss
+    train_once "$run" "$out/data/bin" $autoencoder ${bottlenecks[$1]} "${extra[@]}"
+    ;;
+  *) usage ;;
+  esac
+  fairseq-paraphrase export "$run/final.pt" --out "$run/model"
+}
+
+[ -f "$text/lm1b.en" ] || python "$root/scripts/translation_corpus.py" "$size" "$data" "$text"
+all=({,un}supervised{,-distilled} denoising plain residual{,-distilled})
+for system in ${SYSTEMS:-${all[*]}}; do
+  make_model "$system"
   run=$out/$system
-  mkdir -p "$run"
-  if [ ! -f "$run/model/config.json" ]; then
-    train "$run/train.log" "$out/data/bin" --save-dir "$run" --no-epoch-checkpoints \
-      --save-interval-updates 1000 --keep-interval-updates 1 "${recipe[@]}" "${flags[@]}" "$@"
-    fairseq-paraphrase export "$run/checkpoint_last.pt" --out "$run/model"
-  fi
-  evaluate() { save "$run/$1.txt" fairseq-paraphrase "evaluate-$2" --model "$run/model" "${@:3}"; }
-  evaluate identification identification "${translations[@]}" "${ranked[@]}" \
+  evaluate() {
+    save "$run/$1.json" fairseq-paraphrase "evaluate-$2" --model "$run/model" --json "${@:3}"
+  }
+  [[ $system != *supervised ]] || save "$run/translation.json" \
+    python "$root/scripts/translation_bleu.py" "$run/model" "$text"/test.{en,de}
+  evaluate identification identification "${translations[@]}" $ranked \
     --mrpc "$data"/mrpc/msr_paraphrase_{train,test}.txt --sts "$data"/stsb/sts-{train,test}.csv
   evaluate generation generation "${translations[@]}"
   evaluate sst2 augmentation --train "$data/sst2/sst2-cased.train.tsv" \
     --test "$data/sst2/sst2-cased.test.tsv"
   evaluate trec augmentation --train "$data/trec/train_5500.label" --test "$data/trec/TREC_10.label"
-  tail -n +1 "$run"/{identification,generation,sst2,trec}.txt
+  python "$root/scripts/lm1b_tables.py" "$out" >"$out/tables.md"
 done
+cat "$out/tables.md"

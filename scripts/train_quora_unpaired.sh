@@ -9,8 +9,7 @@ source "$(dirname "$0")/common.sh"
 [ $# -ge 3 ] || { sed -n '2,6s/^# \{0,1\}//p' "$0" >&2 && exit 2; }
 duplicates=$1 others=$2 out=$3
 shift 3
-plugin=(--user-dir fairseq_paraphrase --task vq_autoencoding)
-objective=(--criterion residual_vq_loss)
+use_task vq_autoencoding residual_vq_loss
 prepare() { [ -d "$out/$1/bin" ] || fairseq-paraphrase prepare "${@:2}" --out "$out/$1"; }
 
 prepare split "$duplicates" --split quora1 --lowercase
@@ -22,7 +21,7 @@ prepare pairs "$duplicates" --split quora1 --tokenizer "$out/data"
 if [ ! -f "$out/model/config.json" ]; then
   train "$out/train.log" "$out/data/bin" --arch residual_vqvae_transformer_small \
     --lr 3e-3 --lr-scheduler polynomial_decay --warmup-updates 100 --total-num-update 4000 \
-    --max-update 4000 --max-tokens 1000 --adam-betas '(0.9, 0.98)' --clip-norm 1 \
+    --max-update 4000 --max-tokens 1000 --clip-norm 1 \
     --truncate-training 64 --num-workers 0 --disable-validation --save-dir "$out" \
     --no-epoch-checkpoints --save-interval-updates 1000 --keep-interval-updates 1 "$@"
   fairseq-paraphrase export "$out/checkpoint_last.pt" --out "$out/model"

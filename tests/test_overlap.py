@@ -10,10 +10,10 @@ from sacrebleu import sentence_bleu
 from fairseq_paraphrase import InputError, Paraphraser
 from fairseq_paraphrase.corpus.text import read_lines
 from fairseq_paraphrase.data.vocabulary import EOS, PAD
-from fairseq_paraphrase.decoding.engine import Engine
 from fairseq_paraphrase.decoding.prices import Prices
 from fairseq_paraphrase.decoding.steering import Steering
 from fairseq_paraphrase.evaluation.bleu import bleu_from, bleu_statistics
+from fairseq_paraphrase.paraphraser import load_engine
 from fairseq_paraphrase.rewriting import ranking
 
 pytestmark = pytest.mark.filterwarnings("ignore::fairseq_paraphrase.ShortfallWarning")
@@ -58,7 +58,7 @@ def test_an_echo_costs_more_the_longer_it_runs_and_an_ending_less_the_later_it_c
 
 @torch.inference_mode()
 def test_prices_change_what_is_found_but_not_the_odds_that_are_reported():
-    engine, found = Engine.load(READY, "cpu", exact=True), []
+    engine, found = load_engine(READY, "cpu", exact=True), []
     sentences = list(map(engine.encode, QUESTIONS[:10]))
     source = engine.pad(sentences, left=True)
     for price in (0.0, 2.0):
@@ -84,7 +84,7 @@ def test_of_two_equal_drafts_the_one_that_the_other_outputs_agree_with_wins():
 
 
 def test_only_a_model_that_was_shown_hints_is_trusted_with_one():
-    network = Engine.load(READY, "cpu").generator
+    network = load_engine(READY, "cpu").generator
     assert network.takes_hint
     network.levels = torch.zeros_like(network.levels)  # as --overlap-hints 0 leaves them
     assert not network.takes_hint

@@ -13,9 +13,9 @@ from fairseq_paraphrase.corpus.text import read_lines
 from fairseq_paraphrase.data.vocabulary import EOS, PAD
 from fairseq_paraphrase.decoding import engine as engines
 from fairseq_paraphrase.decoding import pruning
-from fairseq_paraphrase.decoding.engine import Engine
 from fairseq_paraphrase.decoding.prices import Prices
 from fairseq_paraphrase.decoding.steering import Steering
+from fairseq_paraphrase.paraphraser import load_engine
 from fairseq_paraphrase.runtime import convolution
 from fairseq_paraphrase.runtime.loading import load_network
 
@@ -42,7 +42,7 @@ def assert_finds_what_fairseq_finds(checkpoint, data, beam):
     flags = ["--beam", beam, "--nbest", beam, "--max-len-b", LIMIT, "--num-workers", 0]
     plugin = ["--user-dir", PACKAGE, "--task", task]
     output = run("fairseq-generate", data / "bin", *plugin, "--path", checkpoint, *flags).stdout
-    engine = Engine.load(checkpoint, "cpu", exact=True)
+    engine = load_engine(checkpoint, "cpu", exact=True)
     sentences = held_out(engine, data)
     expected = [[] for _ in sentences]
     for line in (line for line in output.split("\n") if line.startswith("H-")):
@@ -73,7 +73,7 @@ def test_it_does_so_for_a_stock_architecture_too(data, tmp_path):
 def test_scores_are_those_of_fairseqs_modules(model):
     checkpoint = training_folder(model) / "checkpoint_last.pt"
     (network,), _, _ = checkpoint_utils.load_model_ensemble_and_task([str(checkpoint)])
-    engine = Engine.load(checkpoint, "cpu")
+    engine = load_engine(checkpoint, "cpu")
     sources = held_out(engine, training_folder(model) / "data")
     targets, source = sources[::-1], engine.pad(sources, left=True)
     logits = network.eval()(source, source.ne(PAD).sum(1), engine.pad(targets, shift=True))[0]
@@ -99,7 +99,7 @@ def test_training_has_the_loss_and_gradients_of_fairseqs_modules(data, tmp_path,
 def test_a_shortlist_limits_the_search_unless_it_is_exact(text_run, monkeypatch):
     monkeypatch.setattr(engines, "COMMON_TOKENS", 20)
     for exact in (False, True):
-        engine = Engine.load(text_run.folder, "cpu", exact)
+        engine = load_engine(text_run.folder, "cpu", exact)
         sentences = held_out(engine, training_folder(text_run.folder) / "data")
         foreign = [
             {token for it in found for token in it.tokens} - {*range(20), *source}
@@ -109,7 +109,7 @@ def test_a_shortlist_limits_the_search_unless_it_is_exact(text_run, monkeypatch)
 
 
 def test_the_search_works_in_half_precision(model):
-    engine = Engine.load(model, "cpu")
+    engine = load_engine(model, "cpu")
     sentences = held_out(engine, training_folder(model) / "data")
     full = [found[0].score for found in search(engine, sentences, 3)]
     engine.searcher = load_network(engine.model, "generator", engine.device, torch.float16)
@@ -132,7 +132,7 @@ class HostReads(TorchDispatchMode):
 
 
 def test_off_the_cpu_the_host_waits_every_few_steps_only(model, monkeypatch):
-    engine = Engine.load(model, "cpu")
+    engine = load_engine(model, "cpu")
     sentences = held_out(engine, training_folder(model) / "data")[:2]
 
     def waits(limit):
@@ -154,7 +154,7 @@ def test_off_the_cpu_the_host_waits_every_few_steps_only(model, monkeypatch):
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 def test_a_gpu_searches_in_half_precision_with_nearly_the_same_scores(model):
-    fast, exact = (Engine.load(model, "cuda", exact) for exact in (False, True))
+    fast, exact = (load_engine(model, "cuda", exact) for exact in (False, True))
     assert fast.searcher.output.weight.dtype == torch.float16
     sentences = held_out(fast, training_folder(model) / "data")
     half, full = (sum(it[0].score for it in search(one, sentences, 3)) for one in (fast, exact))

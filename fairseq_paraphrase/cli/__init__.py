@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from fairseq_paraphrase import __version__
 from fairseq_paraphrase.cli import (
     augment,
+    distill,
     evaluate,
     evaluate_augmentation,
     evaluate_generation,
@@ -19,6 +20,7 @@ from fairseq_paraphrase.cli import (
     prepare,
     rating_sheet,
     report,
+    round_trip,
     score,
     train,
 )
@@ -31,6 +33,8 @@ COMMANDS = {
     "score": score,
     "prepare": prepare,
     "export": export,
+    "round-trip": round_trip,
+    "distill": distill,
     "evaluate": evaluate,
     "evaluate-identification": evaluate_identification,
     "evaluate-generation": evaluate_generation,

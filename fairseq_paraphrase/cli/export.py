@@ -1,20 +1,30 @@
 """Make a self-contained model folder from a training checkpoint."""
 
 import argparse
+from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fairseq_paraphrase.data.prepared import describe_prepared
 from fairseq_paraphrase.quiet import quietly
 from fairseq_paraphrase.storage.location import check_model_destination
 
+if TYPE_CHECKING:
+    from fairseq_paraphrase.storage.stored_model import StoredModel
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("checkpoint", type=Path, metavar="CHECKPOINT", help="a .pt file from fairseq-train")
-    add("--out", type=Path, required=True, metavar="MODEL", help="the folder to write")
+    add_destination(parser)
     add("--data", type=Path, metavar="DIR", help="the training data, if it has moved")
     others = "more checkpoints of the same run, whose weights are averaged in"
     add("--average", type=Path, nargs="+", default=[], metavar="CHECKPOINT", help=others)
+
+
+def add_destination(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--out", type=Path, required=True, metavar="MODEL", help="the folder to write")
     add("--half", action="store_true", help="store the weights in 16 bits, at half the size")
     add("--overwrite", action="store_true", help="replace a model that is there")
 
@@ -22,17 +32,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     check_model_destination(args.out, args.overwrite)
     with quietly():  # and slow to import
-        from fairseq_paraphrase.decoding.engine import Engine
-        from fairseq_paraphrase.storage import card, checkpoint, stored_model
+        from fairseq_paraphrase.storage import card, checkpoint
 
         state = checkpoint.read_state(args.checkpoint)
         if args.average:
             checkpoint.average_into(state["model"], args.average)
         model = checkpoint.read_checkpoint(args.checkpoint, state, args.data)
-        if args.half:
-            model.weights = stored_model.halved(model.weights)
-        Engine(model, "cpu")  # what cannot be opened is not written
     data = describe_prepared(args.data or Path(state["cfg"]["task"]["data"]))
-    text = card.model_card(model, card.checkpoint_sections(state, data))
-    stored_model.write_folder(model, text, args.out, args.overwrite)
+    write(model, card.checkpoint_sections(state, data), args)
+
+
+def write(model: "StoredModel", sections: Mapping[str, str], args: argparse.Namespace) -> None:
+    from fairseq_paraphrase.decoding.opening import engine_of
+    from fairseq_paraphrase.storage import card, stored_model
+
+    if args.half:
+        model.weights = stored_model.halved(model.weights)
+    with quietly():
+        engine_of(model, "cpu")  # what cannot be opened is not written
+    stored_model.write_folder(model, card.model_card(model, sections), args.out, args.overwrite)
     print(f"Wrote {args.out}")

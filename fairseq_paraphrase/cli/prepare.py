@@ -5,7 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from fairseq_paraphrase.cli.shared import SWITCH, add_encoding, add_quoting, add_seed
+from fairseq_paraphrase.cli.shared import (
+    SWITCH,
+    add_detokenize,
+    add_encoding,
+    add_quoting,
+    add_seed,
+)
 from fairseq_paraphrase.corpus.dataset import column_as_sentences, read_dataset
 from fairseq_paraphrase.corpus.pairs import PairCorpus, read_aligned_pairs, read_table_pairs
 from fairseq_paraphrase.corpus.sentences import is_plain_text, read_sentences
@@ -16,8 +22,10 @@ from fairseq_paraphrase.corpus.splits import (
     Splits,
     measure_leakage,
     plan_for,
+    side_by_side,
     split_pairs,
 )
+from fairseq_paraphrase.data.context_vectors import context_vectors
 from fairseq_paraphrase.data.prepared import check_destination, write_prepared
 from fairseq_paraphrase.data.representations import REPRESENTATIONS, Order
 from fairseq_paraphrase.data.tokenizer import FOLDER, Tokenizer, as_model_input
@@ -26,6 +34,7 @@ from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.rewriting.lexicon import FAMILIAR
 
 SMALLEST_VOCABULARY = 300  # all 256 bytes, and room for an alphabet
+TWO_LANGUAGES = "two languages, for --task unsupervised_translation"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,6 +42,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--out", type=Path, required=True, metavar="DIR", help="where to write")
     add("--overwrite", action="store_true", help="replace data prepared there before")
+    text = "two files of plain text, a language each, for --task unsupervised_translation"
+    add("--two-languages", action="store_true", help=text)
 
 
 def add_input_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,24 +58,45 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     add("--unpaired", action="store_true", help="all the files are plain text, a sentence a line")
     add("--split", choices=["all", *PAPER_PLANS], default="all", help="default: use all pairs")
     add_seed(parser, "of the split and of training")
-    add("--tokens", choices=list(REPRESENTATIONS), help="default: sentencepiece")
-    add("--pretrained", metavar="NAME", help="for --tokens: a hub name, folder, .vec or codes file")
-    add("--vocab-size", type=int, metavar="N", help="most subwords (default: to suit the data)")
+    add_token_arguments(parser)
     add("--tokenizer", type=Path, metavar="DIR", help="reuse that of this prepared folder")
-    add("--lowercase", action="store_true", help="lowercase all text, now and when generating")
     add("--columns", nargs=2, metavar=("SOURCE", "TARGET"), help="header names, or numbers from 1")
     add("--column", help="read this one column of a table as plain text")
     add_quoting(parser)
-    add("--detokenize", choices=list(SWITCH), default="auto", help="plain text (default: auto)")
+    add_detokenize(parser)
     add_encoding(parser)
+
+
+def add_token_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--tokens", choices=list(REPRESENTATIONS), help="default: sentencepiece")
+    add("--pretrained", metavar="NAME", help="for --tokens: a hub name, folder, .vec or codes file")
+    add("--vocab-size", type=int, metavar="N", help="most subwords (default: to suit the data)")
+    add("--lowercase", action="store_true", help="lowercase all text, now and when generating")
 
 
 def run(args: argparse.Namespace) -> None:
     check_flags(args)
     check_destination(args.out, args.overwrite)
-    corpus = read_corpus(args)
-    write(args, corpus, split_corpus(args, corpus), args.out)
+    if args.two_languages:
+        write(args, *read_two_languages(args), args.out)
+    else:
+        corpus = read_corpus(args)
+        write(args, corpus, split_corpus(args, corpus), args.out)
     print(f"Wrote {args.out / 'text'} and, for fairseq-train, {args.out / 'bin'}")
+
+
+def read_two_languages(args: argparse.Namespace) -> tuple[PairCorpus, Splits]:
+    if len(args.inputs) != 2 or args.unpaired or args.split != "all":
+        raise InputError("--two-languages takes two files, and neither --unpaired nor --split")
+    sides = []
+    for path in args.inputs:
+        sentences = read_sentences([path], args.encoding, SWITCH[args.detokenize])
+        sentences.layout = "plain text"
+        own = argparse.Namespace(**vars(args) | {"inputs": [path]})
+        sides.append(split_corpus(own, sentences))
+    splits = side_by_side(*sides)
+    return PairCorpus(TWO_LANGUAGES, "sentences", [it for part in splits for it in part]), splits
 
 
 def split_corpus(args: argparse.Namespace, corpus: PairCorpus, held_out: int = HELD_OUT) -> Splits:
@@ -82,6 +114,8 @@ def write(args: argparse.Namespace, corpus: PairCorpus, splits: Splits, out: Pat
     print_splits(args, len(corpus.pairs), splits, leakage)
 
     tokenizer, vectors = learn_tokenizer(args, splits)
+    if corpus.layout == TWO_LANGUAGES and vectors is None:
+        vectors = context_vectors(tokenizer, dict.fromkeys(it for x in splits.train for it in x))
     report = {
         "inputs": [path.name for path in args.inputs],
         "layout": corpus.layout,

@@ -41,6 +41,11 @@ def add_quoting(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--quoting", choices=list(SWITCH), default="auto", help="CSV quoting")
 
 
+def add_detokenize(parser: argparse.ArgumentParser) -> None:
+    text = "rejoin the words of tokenised plain text (default: auto)"
+    parser.add_argument("--detokenize", choices=list(SWITCH), default="auto", help=text)
+
+
 def add_seed(parser: argparse.ArgumentParser, purpose: str) -> None:
     seed = number(int, 0, 2**31 - 1)
     parser.add_argument("--seed", type=seed, default=1, help=f"{purpose} (default: 1)")

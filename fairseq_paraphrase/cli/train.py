@@ -6,6 +6,7 @@ import shlex
 import shutil
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from fairseq_paraphrase.cli import prepare, shared
@@ -26,27 +27,32 @@ NOT_PART_OF_THE_RUN = ("command", "inputs", "out", "overwrite", "minutes")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add, minutes = parser.add_argument, shared.number(float, 0.1)
     prepare.add_input_arguments(parser)
+    add_run_arguments(parser)
+
+
+def add_run_arguments(parser: argparse.ArgumentParser) -> None:
+    add, minutes = parser.add_argument, shared.number(float, 0.1)
     add("--out", type=Path, required=True, metavar="MODEL", help="the model folder to write")
-    add("--minutes", type=minutes, help=f"time for all of it (default: {DEFAULT_MINUTES:g})")
+    add("--minutes", type=minutes, help=f"time for training (default: {DEFAULT_MINUTES:g})")
     add("--overwrite", action="store_true", help="start afresh, and replace a model that is there")
     add("--fairseq", default="", metavar="FLAGS", help="for fairseq-train: --fairseq='--lr 1e-3'")
 
 
-def run(args: argparse.Namespace) -> None:
-    start, out = time.monotonic(), args.out.resolve()
-    work = Path(f"{args.out if args.out.name == out.name else out}.training")
-    prepare.check_flags(args)
-    try:
-        own_flags = shlex.split(args.fairseq)
-    except ValueError as error:
-        raise InputError(f"--fairseq: {error}") from None
+def beside(out: Path, suffix: str) -> Path:
+    """A work folder for the model ``out``, which may be named like "."."""
+    return Path(f"{out if out.name == out.resolve().name else out.resolve()}.{suffix}")
+
+
+def run(args: argparse.Namespace, teacher: str | None = None) -> None:
+    """``teacher`` names the model that wrote the targets, if one did."""
+    start, work = time.monotonic(), beside(args.out, "training")
+    own_flags = checked_flags(args)
     plan, data = open_run(args, work), work / "data"
     common = [str(data / "bin"), "--user-dir", "fairseq_paraphrase", "--save-dir", str(work)]
 
     if plan.flags is None:
-        recipe = recipe_for(data, plan.unit, bart_of(args))
+        recipe = replace(recipe_for(data, plan.unit, bart_of(args)), student=bool(teacher))
         flags = [*recipe.model_flags(), "--seed", str(args.seed)]
         with quietly():
             from fairseq_paraphrase.training.speed import measure_speed
@@ -65,7 +71,16 @@ def run(args: argparse.Namespace) -> None:
             raise
         plan.trained = True
         plan.save(work)
-    finish(plan, work, args.out)
+    finish(plan, work, args.out, teacher)
+
+
+def checked_flags(args: argparse.Namespace) -> list[str]:
+    """Gives the user's own for fairseq-train."""
+    prepare.check_flags(args)
+    try:
+        return shlex.split(args.fairseq)
+    except ValueError as error:
+        raise InputError(f"--fairseq: {error}") from None
 
 
 def open_run(args: argparse.Namespace, work: Path) -> Plan:
@@ -118,13 +133,15 @@ def recipe_for(data: Path, unit: str, bart: str | None) -> Recipe:
     return Recipe(unit, examples, torch.cuda.is_available(), bart)
 
 
-def finish(plan: Plan, work: Path, out: Path) -> None:
+def finish(plan: Plan, work: Path, out: Path, teacher: str | None) -> None:
     with quietly():
         from fairseq_paraphrase.storage import card, stored_model
         from fairseq_paraphrase.training.finish import best_model, test_report
 
         model = best_model(work)
         report = test_report(model, work / "data" / "text", paired=plan.unit == "pairs")
+    if teacher:
+        report = {"Teacher": f"The targets and references are outputs of {teacher}.", **report}
     command = ["fairseq-train", "DATA", "--user-dir", "fairseq_paraphrase", *(plan.flags or ())]
     sections = {"Data": describe_prepared(work / "data"), "Training": shlex.join(command), **report}
     stored_model.write_folder(model, card.model_card(model, sections), out, overwrite=True)

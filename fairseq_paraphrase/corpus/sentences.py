@@ -1,7 +1,8 @@
 """Unlabelled text: one sentence a line, as it is or detokenised."""
 
 import csv
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 from fairseq_paraphrase.corpus.pairs import (
@@ -11,10 +12,11 @@ from fairseq_paraphrase.corpus.pairs import (
     find_header,
 )
 from fairseq_paraphrase.corpus.table import SAMPLE_LINES, SEPARATOR_HINT, TABLES, Row, has_tabs
-from fairseq_paraphrase.corpus.text import read_lines, tidy
+from fairseq_paraphrase.corpus.text import read_lines, stream_lines, tidy
 from fairseq_paraphrase.errors import InputError
 
 TREEBANK = {"``": '"', "''": '"', "-lrb-": "(", "-rrb-": ")"}
+STRETCH = 2000  # lines
 
 
 def is_plain_text(path: Path, encoding: str | None = None) -> bool:
@@ -73,3 +75,18 @@ def read_sentences(
         which = rejoined[0] if len(rejoined) == 1 else f"{len(rejoined)} files"
         corpus.notes.append(f"detokenised {which}; --detokenize off keeps the text as it is")
     return corpus
+
+
+def stream_sentences(
+    paths: Sequence[Path], encoding: str | None = None, tokenized: bool | None = None
+) -> Iterator[str]:
+    """The lines that are not blank. With ``tokenized=None`` each file's first lines decide."""
+    for path in paths:
+        with path.open("rb") as file:
+            lines, rejoin = filter(None, map(tidy, stream_lines(file, path, encoding))), tokenized
+            if not (stretch := list(islice(lines, STRETCH))):
+                raise InputError(f"{path}: the file holds no text")
+            rejoin = looks_tokenized(stretch) if rejoin is None else rejoin
+            while stretch:
+                yield from detokenize(stretch) if rejoin else stretch
+                stretch = list(islice(lines, STRETCH))

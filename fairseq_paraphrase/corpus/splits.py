@@ -3,6 +3,7 @@
 import random
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import cycle, islice
 from typing import NamedTuple
 
 from fairseq_paraphrase.corpus.pairs import Pair
@@ -61,6 +62,15 @@ def split_pairs(pairs: Sequence[Pair], plan: Plan, seed: int) -> Splits:
     if len(test) < plan.test or len(rest) < plan.valid + plan.train:
         raise InputError("the pairs share too many sentences to leave a test set of unseen ones")
     return Splits(rest[plan.valid : plan.valid + plan.train], rest[: plan.valid], test)
+
+
+def side_by_side(first: Splits, second: Splits) -> Splits:
+    """The sentences of two languages as sources and targets. In each set the shorter repeats."""
+    sets = []
+    for sides in zip(first, second, strict=True):
+        sentences = (cycle(pair.source for pair in side) for side in sides)
+        sets.append(list(islice(map(Pair, *sentences), max(map(len, sides)))))
+    return Splits(*sets)
 
 
 def take_whole_clusters(

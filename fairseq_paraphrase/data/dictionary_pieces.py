@@ -31,10 +31,6 @@ class DictionaryPieces:
         self._space = marks[0] if marks else ""
 
     @classmethod
-    def from_symbols(cls, symbols: Sequence[str]) -> "DictionaryPieces":
-        return cls([symbol for symbol in symbols if not FILLER.fullmatch(symbol)])
-
-    @classmethod
     def load(cls, folder: Path) -> "DictionaryPieces":
         return cls(json.loads((folder / FILE).read_text(encoding="utf-8")))
 

@@ -23,6 +23,8 @@ class SentencePieces:
     kind = "sentencepiece"
 
     def __init__(self, model: bytes) -> None:
+        if not model:
+            raise ValueError("the sentencepiece model is empty")
         self._model = model
         self._processor = processor = sentencepiece.SentencePieceProcessor(model_proto=model)
         self._bytes: dict[str, bytes] = {}
@@ -30,7 +32,7 @@ class SentencePieces:
             piece = processor.id_to_piece(index)
             if processor.is_byte(index):
                 self._bytes[piece] = bytes([int(piece[1:-1], 16)])
-            elif not processor.is_unknown(index):
+            elif not (processor.is_unknown(index) or processor.is_control(index)):
                 self._bytes[piece] = piece.replace(SPACE, " ").encode()
         self.vocabulary = list(self._bytes)
 

@@ -9,6 +9,7 @@ from fairseq_paraphrase.corpus.text import tidy
 from fairseq_paraphrase.data.dictionary_pieces import DictionaryPieces
 from fairseq_paraphrase.data.fastbpe_pieces import FastBpePieces
 from fairseq_paraphrase.data.gpt2_pieces import Gpt2Pieces
+from fairseq_paraphrase.data.moses import join_words, split_words
 from fairseq_paraphrase.data.sentencepiece_pieces import SentencePieces
 from fairseq_paraphrase.data.word_pieces import WordPieces
 from fairseq_paraphrase.errors import InputError, check_format_version
@@ -38,14 +39,17 @@ class Tokenizer:
 
     pieces: Pieces
     lowercase: bool
+    moses: str | None = None  # the language whose rules split words before the pieces are made
 
     def encode(self, text: str) -> str:
+        text = split_words(text, self.moses) if self.moses else text
         return " ".join(self.pieces.split(as_model_input([text], self.lowercase)[0]))
 
     def decode(self, line: str) -> str:
         """One line of text. Symbols that spell nothing, such as ``<unk>``, are left out."""
         data = b"".join(self.pieces.to_bytes(piece) or b"" for piece in line.split())
-        return tidy(data.decode("utf-8", "replace"))
+        text = data.decode("utf-8", "replace")
+        return tidy(join_words(text, self.moses) if self.moses else text)
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True)
@@ -53,7 +57,7 @@ class Tokenizer:
             "format_version": FORMAT_VERSION,
             "kind": self.pieces.kind,
             "lowercase": self.lowercase,
-        }
+        } | ({"moses": self.moses} if self.moses else {})
         (folder / CONFIG).write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")
         self.pieces.save(folder)
 
@@ -62,6 +66,7 @@ class Tokenizer:
         try:
             config = json.loads((folder / CONFIG).read_text(encoding="utf-8"))
             check_format_version(folder, config["format_version"], FORMAT_VERSION)
-            return cls(KINDS[config["kind"]].load(folder), config["lowercase"])
+            moses = str(config["moses"]) if "moses" in config else None
+            return cls(KINDS[config["kind"]].load(folder), config["lowercase"], moses)
         except (OSError, ValueError, KeyError, TypeError, RuntimeError) as error:
             raise InputError(f"{folder}: not a readable tokeniser ({error!r})") from None

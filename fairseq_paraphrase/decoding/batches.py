@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import torch
 from torch import Tensor
 
-from fairseq_paraphrase.data.vocabulary import PAD, Tokens
+from fairseq_paraphrase.data.vocabulary import EOS, PAD, Tokens
 
 
 def padded(rows: Sequence[Tokens], filler: int = PAD, left: bool = False) -> Tensor:
@@ -13,6 +13,11 @@ def padded(rows: Sequence[Tokens], filler: int = PAD, left: bool = False) -> Ten
     gaps = ((filler,) * (width - len(row)) for row in rows)
     whole = [gap + row if left else row + gap for gap, row in zip(gaps, rows, strict=True)]
     return torch.tensor(whole, dtype=torch.long)
+
+
+def as_source(sentences: Sequence[Tokens], most_positions: int) -> Tensor:
+    """With end marks, padded left, and cut to what a network can read."""
+    return padded([(*tokens[: most_positions - 2], EOS) for tokens in sentences], left=True)
 
 
 def by_length(sizes: Sequence[int], most: int) -> Iterator[list[int]]:

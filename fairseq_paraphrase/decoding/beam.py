@@ -14,7 +14,7 @@ from fairseq_paraphrase.data.vocabulary import EOS, PAD, Tokens
 from fairseq_paraphrase.decoding.pruning import remaining
 from fairseq_paraphrase.decoding.shortlist import Shortlist
 from fairseq_paraphrase.decoding.steering import BARRED, Steering
-from fairseq_paraphrase.runtime.network import Network
+from fairseq_paraphrase.runtime.network import Searchable
 
 
 class Hypothesis(NamedTuple):
@@ -32,7 +32,7 @@ class Beams(NamedTuple):
 
 
 def beam_search(
-    network: Network,
+    network: Searchable,
     source: Tensor,
     shortlist: Shortlist,
     steering: Steering,

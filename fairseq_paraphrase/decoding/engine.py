@@ -1,8 +1,7 @@
 """A trained model as functions of text: probabilities, encoder features and samples."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
-from pathlib import Path
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from fairseq_paraphrase.data.language import Language
 from fairseq_paraphrase.data.vocabulary import EOS, PAD, Tokens
 from fairseq_paraphrase.decoding.batches import by_length, padded
 from fairseq_paraphrase.decoding.beam import Hypothesis, beam_search
@@ -19,11 +19,13 @@ from fairseq_paraphrase.decoding.steering import Steering
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.modules.pointer import nll_with_copying, split_pointer
 from fairseq_paraphrase.runtime.loading import load_network
-from fairseq_paraphrase.runtime.network import Network
-from fairseq_paraphrase.storage.stored_model import StoredModel, read_folder
+from fairseq_paraphrase.runtime.network import Network, Searchable
+from fairseq_paraphrase.storage.stored_model import StoredModel
 
 LOGIT_ROWS = 256  # at a time, which stay in the cache
 SORTING_WINDOW = 512  # pairs that are sorted by length together; neighbours often share a source
+
+Choose = Callable[[Tensor], Tensor]  # a column for each row of logits
 
 
 class LogProbability(NamedTuple):
@@ -38,6 +40,8 @@ class LogProbability(NamedTuple):
 class Engine:
     """Only ``search`` approximates, and not if ``exact``."""
 
+    search_tokens = 6000  # of the sources in a search's batch, at beam 1
+
     def __init__(self, model: StoredModel, device: str | None = None, exact: bool = False) -> None:
         try:
             self.device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
@@ -50,36 +54,23 @@ class Engine:
         if "discriminator" in model.networks:
             self.discriminator = load_network(model, "discriminator", self.device)
         self.dictionary, self.tokenizer = model.dictionary, model.tokenizer
+        self.language = Language(model.dictionary, model.tokenizer)
+        self.encode, self.decode = self.language.encode, self.language.decode
         self.most_tokens = self.generator.most_positions - 2
         self.longest_input = min(model.longest_input, self.most_tokens)
         self.scale = 1 if self.device.type == "cpu" else 8  # of batches
 
-    @classmethod
-    def load(cls, path: Path, device: str | None = None, exact: bool = False) -> "Engine":
-        if path.is_dir():
-            return cls(read_folder(path), device, exact)
-        from fairseq_paraphrase.storage.checkpoint import read_checkpoint, read_state  # fairseq
-
-        return cls(read_checkpoint(path, read_state(path)), device, exact)
-
     @cached_property
-    def searcher(self) -> Network:
+    def searcher(self) -> Searchable:
         if self.exact or self.device.type != "cuda":
             return self.generator
         return load_network(self.model, "generator", self.device, torch.float16)
-
-    def encode(self, text: str) -> Tokens:
-        pieces = self.tokenizer.encode(text.encode(errors="replace").decode()).split()
-        return tuple(map(self.dictionary.index, pieces))
 
     def too_long(self, texts: Sequence[str]) -> str | None:
         """Why these texts cannot be read whole, if they cannot. A token has at least one byte."""
         if any(4 * len(t) > self.most_tokens < len(self.encode(t)) for t in texts):
             return f"a side has more than the {self.most_tokens:,} tokens that the model can read"
         return None
-
-    def decode(self, tokens: Sequence[int]) -> str:
-        return self.tokenizer.decode(" ".join(self.dictionary.symbols[token] for token in tokens))
 
     def pad(self, sentences: Sequence[Tokens], left: bool = False, shift: bool = False) -> Tensor:
         """A batch with end marks; ``shift`` moves them to the front, as a decoder's input."""
@@ -126,14 +117,25 @@ class Engine:
         for start in range(0, len(pairs), SORTING_WINDOW):
             window = pairs[start : start + SORTING_WINDOW]
             sizes = [max(len(y), len(x) // 4) + 1 for x, y in window]
-            results += self.in_batches(self._score_batch, window, sizes, 1200)
+            results += self.in_batches(self.score_batch, window, sizes, 1200)
         return results
 
-    def _score_batch(self, pairs: list[tuple[Tokens, Tokens]]) -> list[LogProbability]:
+    def score_batch(self, pairs: list[tuple[Tokens, Tokens]]) -> list[LogProbability]:
         rows = {x: row for row, x in enumerate(sorted({x for x, _ in pairs}))}
-        targets = [y for _, y in pairs]
-        source, output = self.pad(list(rows), left=True), self.generator.output
         sentences = torch.tensor([rows[x] for x, _ in pairs], device=self.device)
+        totals, tokens = self.pair_scores(list(rows), sentences, [y for _, y in pairs])
+        return list(map(LogProbability, totals.tolist(), tokens.tolist()))
+
+    def pair_scores(
+        self, sources: Sequence[Tokens], sentences: Tensor, targets: Sequence[Tokens]
+    ) -> tuple[Tensor, Tensor]:
+        """Each target's log-probability and length. ``sentences`` names each one's source."""
+        return self.generator_scores(self.pad(sources, left=True), sentences, targets)
+
+    def generator_scores(
+        self, source: Tensor, sentences: Tensor, targets: Sequence[Tokens]
+    ) -> tuple[Tensor, Tensor]:
+        output = self.generator.output
         (features,) = self.generator.features(source, [self.pad(targets, shift=True)], sentences)
         features, pointer = split_pointer(features, output.weight.size(1) if output else None)
         target, to_logits = self.pad(targets), output or torch.nn.Identity()
@@ -147,7 +149,7 @@ class Engine:
         nll = torch.zeros_like(real, dtype=torch.float32).masked_scatter(real, torch.cat(losses))
         if pointer is not None:
             nll = nll_with_copying(nll, pointer, source[sentences], target) * real
-        return list(map(LogProbability, (-nll.sum(dim=1)).tolist(), real.sum(dim=1).tolist()))
+        return -nll.sum(dim=1), real.sum(dim=1)
 
     def fake_probabilities(self, pairs: Sequence[tuple[Tokens, Tokens]]) -> list[list[float]]:
         """The discriminator's verdict on each token of y and on its end mark."""
@@ -165,13 +167,16 @@ class Engine:
         """The mean of the encoder's output vectors for each text: N x C."""
 
         def mean_vectors(batch: list[Tokens]) -> np.ndarray:
-            vectors, padding = self.generator.vectors(self.pad(batch, left=True))
+            vectors, padding = self.encoder_vectors(batch)
             weights = (~padding).float()[:, :, None]
             return ((vectors * weights).sum(dim=1) / weights.sum(dim=1)).cpu().numpy()
 
         sentences = list(map(self.encode, texts))
         sizes = [len(tokens) + 1 for tokens in sentences]
         return np.stack(self.in_batches(mean_vectors, sentences, sizes, 3000))
+
+    def encoder_vectors(self, sentences: Sequence[Tokens]) -> tuple[Tensor, Tensor]:
+        return self.generator.vectors(self.pad(sentences, left=True))
 
     def sample(self, texts: Sequence[str], temperature: float, seed: int) -> list[str]:
         """One output for each text, with no steering or filtering. Temperature 0 is greedy."""
@@ -180,12 +185,19 @@ class Engine:
         def draw(logits: Tensor) -> Tensor:
             return draw_columns(logits / temperature, random)
 
-        def decode(batch: list[Tokens]) -> list[str]:
-            source = self.pad(batch, left=True)
-            everything = Shortlist(self.generator.output, source, len(self.dictionary), None)
-            steps, choose = 3 * source.size(1) // 2 + 8, draw if temperature else None
-            rows = greedy_decode(self.generator, source, everything, steps, choose).tolist()
-            return list(map(self.decode, rows))
-
+        decode = partial(self.sample_batch, choose=draw if temperature else None)
         sentences = list(map(self.encode, texts))
         return self.in_batches(decode, sentences, [len(tokens) + 1 for tokens in sentences], 4000)
+
+    def sample_batch(self, sentences: list[Tokens], choose: Choose | None) -> list[str]:
+        return translate(self.generator, self.pad(sentences, left=True), self.language, choose)
+
+
+def translate(
+    network: Network, source: Tensor, into: Language, choose: Choose | None, growth: float = 1.5
+) -> list[str]:
+    """Token by token, over the whole vocabulary. Without ``choose`` it is greedy."""
+    size, steps = len(into.dictionary), int(growth * source.size(1)) + 8
+    everything = Shortlist(network.output, source.clamp(max=size - 1), size, None)
+    rows = greedy_decode(network, source, everything, steps, choose).tolist()
+    return list(map(into.decode, rows))

@@ -1,4 +1,4 @@
-"""The flags of the residual VQ-VAE."""
+"""The flags of the residual VQ-VAE, and of the Transformer under it."""
 
 from dataclasses import dataclass, field
 
@@ -15,7 +15,7 @@ Switch = ChoiceEnum(["on", "off"])
 
 
 @dataclass
-class ResidualVqvaeConfig(FairseqDataclass):
+class TransformerShape(FairseqDataclass):
     """Flat, because fairseq mishandles the flags of a class that extends TransformerConfig."""
 
     embed_dim: int = settings.count(512, "width of the model")
@@ -26,6 +26,9 @@ class ResidualVqvaeConfig(FairseqDataclass):
     dropout: float = settings.fraction(0.1, "dropout probability")
     sampled_softmax: int = settings.sampled_softmax()
 
+
+@dataclass
+class ResidualVqvaeConfig(TransformerShape):
     bottleneck: BottleneckChoice = field(  # type: ignore[valid-type]
         default="residual",
         metadata={"help": "residual learns alpha, vq fixes it at 0, continuous has no codebook"},

@@ -24,7 +24,6 @@ from fairseq_paraphrase.rewriting.request import Request
 from fairseq_paraphrase.rewriting.spans import WORD, numbers_in
 
 GROWTH, SLACK = 1.5, 8  # an output has at most this many tokens per source token, and these more
-BATCH_TOKENS = 6000  # of the sources, at beam 1
 
 
 @dataclass
@@ -75,7 +74,8 @@ class Rewriter:
             beam = min(attempt.beam, len(self.engine.dictionary) // 2 - 1)
             search = partial(self.search, attempt=attempt._replace(beam=beam), seed=request.seed)
             sizes = [len(job.source) + 1 for job in short]
-            outputs = self.engine.in_batches(search, short, sizes, int(BATCH_TOKENS / beam**0.5))
+            most = int(self.engine.search_tokens / beam**0.5)
+            outputs = self.engine.in_batches(search, short, sizes, most)
             new = [
                 (job, it)
                 for job, own in zip(short, outputs, strict=True)

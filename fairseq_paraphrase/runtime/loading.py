@@ -8,6 +8,7 @@ from fairseq_paraphrase.runtime.conv import ConvNetwork
 from fairseq_paraphrase.runtime.copying import CopyNetwork
 from fairseq_paraphrase.runtime.network import Network
 from fairseq_paraphrase.runtime.stock import StockNetwork
+from fairseq_paraphrase.runtime.tagged import TaggedNetwork
 from fairseq_paraphrase.runtime.vqvae import VqvaeNetwork
 from fairseq_paraphrase.runtime.weights import Weights
 from fairseq_paraphrase.storage.stored_model import StoredModel
@@ -16,11 +17,11 @@ from fairseq_paraphrase.storage.stored_model import StoredModel
 def load_network(
     model: StoredModel, name: str, device: torch.device, dtype: torch.dtype = torch.float32
 ) -> Network:
-    """``name`` is "generator" or "discriminator"."""
-    weights = Weights(model.weights, model.networks[name], f"{name}.", device, dtype)
-    dictionary, arch = model.dictionary, weights.settings.get("arch")
+    settings = model.networks[name]
+    weights = Weights(model.weights, settings, f"{settings.get('weights', name)}.", device, dtype)
+    (source, dictionary), arch = model.dictionaries(name), settings.get("arch")
     try:
-        own = checksum(dictionary.symbols)
+        own = checksum(model.dictionary.symbols)
         if model.weights.get("generator.dictionary_checksum", own) != own:
             raise InputError("was trained on data with another dictionary")
         if name == "discriminator":
@@ -31,9 +32,11 @@ def load_network(
             return CopyNetwork(weights, len(dictionary))
         if arch == "residual_vqvae_transformer":
             return VqvaeNetwork(weights, dictionary)
+        if arch == "unsupervised_transformer":
+            return TaggedNetwork(weights, dictionary)
 
         from fairseq_paraphrase.storage.architectures import load_stock
 
-        return StockNetwork(load_stock(weights, dictionary).to(device, dtype))
+        return StockNetwork(load_stock(weights, source, dictionary).to(device, dtype))
     except InputError as error:
         raise InputError(f"{model.origin}: {error}") from None

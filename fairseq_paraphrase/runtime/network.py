@@ -20,7 +20,7 @@ class Decoding(Protocol):
         """Go on with these of the B*k outputs, which belong to these sentences (None: to all)."""
 
 
-class Network(Protocol):
+class Searchable(Protocol):
     @property
     def output(self) -> Dense | None:
         """From features to logits; None where the features are logits already.
@@ -31,6 +31,11 @@ class Network(Protocol):
     @property
     def most_positions(self) -> int: ...
 
+    def start(self, source: Tensor, overlap: float | None = None) -> Decoding:
+        """``overlap`` is a hint of how close to stay to the source, if it ``takes_hint``."""
+
+
+class Network(Searchable, Protocol):
     @property
     def takes_hint(self) -> bool: ...
 
@@ -41,6 +46,3 @@ class Network(Protocol):
         self, source: Tensor, prefixes: Sequence[Tensor], sentences: Tensor | None = None
     ) -> list[Tensor]:
         """N x T x C for each batch of decoder inputs. ``sentences`` names each row's source."""
-
-    def start(self, source: Tensor, overlap: float | None = None) -> Decoding:
-        """``overlap`` is a hint of how close to stay to the source, if it ``takes_hint``."""

@@ -44,13 +44,7 @@ class VqvaeNetwork:
         self.embeddings = encoder.take("embed_tokens.weight", len(dictionary), width)
         self.slots = encoder.take("slots", slots, width) if slots else None
         self.positions = sinusoids(MAX_POSITIONS + slots + PAD + 2, width).to(self.embeddings)
-        self.drop_common = CommonWordDrop(
-            dictionary,
-            weights.size("common_words", least=0),
-            weights.setting("common_drop", int, float),
-            weights.setting("never_drop", str).lower().split(),
-        )
-        self.drop_common.to(self.embeddings.device).eval()
+        self.drop_common = self.word_drop(weights, dictionary)
         self.encoder, self.decoder = (
             [
                 Layer(weights.under(f"{part}.layers.{index}"), cross=part == "decoder")
@@ -64,6 +58,15 @@ class VqvaeNetwork:
         self.checklist = read_checklist(decoder.under("checklist"), self.embeddings)
         bias = decoder.take("output_projection.bias", len(dictionary))
         self.output = Dense(self.embeddings, bias)
+
+    def word_drop(self, weights: Weights, dictionary: Any) -> Callable[[Tensor], Tensor]:
+        drop = CommonWordDrop(
+            dictionary,
+            weights.size("common_words", least=0),
+            weights.setting("common_drop", int, float),
+            weights.setting("never_drop", str).lower().split(),
+        )
+        return drop.to(self.embeddings.device).eval()
 
     def latents(self, source: Tensor) -> tuple[Tensor, Tensor]:
         """From the tokens that the encoder sees: the vectors, and which are no padding."""

@@ -23,9 +23,10 @@ from fairseq_paraphrase.models import (
     conv_generator,
     copy_generator,
     residual_vqvae,
+    unsupervised_transformer,
 )
 from fairseq_paraphrase.models.convs2s import ConvConfig
-from fairseq_paraphrase.models.vqvae_config import ResidualVqvaeConfig
+from fairseq_paraphrase.models.vqvae_config import ResidualVqvaeConfig, TransformerShape
 from fairseq_paraphrase.runtime.weights import Weights
 from fairseq_paraphrase.storage.literals import parse_literal
 
@@ -34,6 +35,7 @@ OURS: dict[str, Any] = {
     copy_generator.NAME: copy_generator.CopyGeneratorConfig,
     conv_discriminator.NAME: ConvConfig,
     residual_vqvae.NAME: ResidualVqvaeConfig,
+    unsupervised_transformer.NAME: TransformerShape,
 }
 STOCK = ("transformer", "bart", "lstm", "fconv")
 STOCK_NUMBERS = re.compile(
@@ -50,9 +52,15 @@ def describe(config: Mapping[str, Any]) -> dict[str, Any]:
     if family not in (*OURS, *STOCK):
         raise InputError(f"the architecture {arch!r} is none of {', '.join([*OURS, *STOCK])}")
     if family in STOCK:
+        nested = {  # as in a run that Hydra configured
+            f"{part}_{name}": value
+            for part in ("encoder", "decoder")
+            if isinstance(config.get(part), dict)
+            for name, value in config[part].items()
+        }
         return {"arch": family} | {
             name: value
-            for name, value in config.items()
+            for name, value in (nested | dict(config)).items()
             if (isinstance(value, int | float) and STOCK_NUMBERS.fullmatch(name))
             or (isinstance(value, str) and name in STOCK_STRINGS)
         }
@@ -67,27 +75,36 @@ def describe(config: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def build(config: Mapping[str, Any], dictionary: Any) -> nn.Module:
-    args = Namespace(**describe(config))
+def build(config: Mapping[str, Any], source: Any, target: Any) -> Any:
+    """``source`` and ``target`` are the dictionaries."""
+    source = target if source.symbols == target.symbols else source  # fairseq compares the two
+    try:
+        with torch.random.fork_rng(devices=[]):  # the caller's random numbers stay as they were
+            return build_stock(Namespace(**describe(config)), source, target)
+    except (TypeError, ValueError, KeyError, AttributeError, AssertionError, RuntimeError) as error:
+        raise InputError(f"its settings describe no model ({error!r})") from None
+
+
+def build_stock(args: Namespace, source: Any, target: Any) -> nn.Module:
     if args.arch not in STOCK:
         raise InputError(f"the architecture {args.arch!r} is no generator")
     if args.arch == "fconv":
-        return build_fconv(args, dictionary)
+        return build_fconv(args, source, target)
     args.criterion = None  # the LSTM asks whether it is the adaptive one
-    task = SimpleNamespace(source_dictionary=dictionary, target_dictionary=dictionary)
+    task = SimpleNamespace(source_dictionary=source, target_dictionary=target)
     return models.MODEL_REGISTRY[args.arch].build_model(args, task)
 
 
-def build_fconv(args: Namespace, dictionary: Any) -> nn.Module:
+def build_fconv(args: Namespace, source: Any, target: Any) -> nn.Module:
     fconv.base_architecture(args)
     encoder = fconv.FConvEncoder(
-        dictionary,
+        source,
         embed_dim=args.encoder_embed_dim,
         convolutions=parse_literal(args.encoder_layers),
         max_positions=args.max_source_positions,
     )
     decoder = fconv.FConvDecoder(
-        dictionary,
+        target,
         embed_dim=args.decoder_embed_dim,
         convolutions=parse_literal(args.decoder_layers),
         out_embed_dim=args.decoder_out_embed_dim,
@@ -98,12 +115,20 @@ def build_fconv(args: Namespace, dictionary: Any) -> nn.Module:
     return fconv.FConvModel(encoder, decoder)
 
 
-def load_stock(weights: Weights, dictionary: Any) -> nn.Module:
+def upgraded(
+    weights: dict[str, Tensor], config: Mapping[str, Any], source: Any, target: Any
+) -> dict[str, Tensor]:
+    """The weights of an older fairseq under today's names."""
+    network, weights = build(config, source, target), dict(weights)
     try:
-        with torch.random.fork_rng(devices=[]):  # the caller's random numbers stay as they were
-            network: Any = build(weights.settings, dictionary)
-    except (TypeError, ValueError, KeyError, AttributeError, AssertionError, RuntimeError) as error:
-        raise InputError(f"its settings describe no model ({error!r})") from None
+        network.upgrade_state_dict(weights)
+    except (LookupError, RuntimeError) as error:
+        raise InputError(f"the weights do not fit the settings ({error!r})") from None
+    return {name: tensor.float() for name, tensor in weights.items()}
+
+
+def load_stock(weights: Weights, source: Any, target: Any) -> nn.Module:
+    network = build(weights.settings, source, target)
     fill(network, weights)
     network.make_generation_fast_(need_attn=False)
     return network.requires_grad_(False)

@@ -36,21 +36,25 @@ def model_card(model: StoredModel, sections: Mapping[str, str]) -> str:
 
 def checkpoint_sections(state: Mapping[str, Any], data: str) -> dict[str, str]:
     """What a checkpoint itself tells of its run. It does not keep the command as typed."""
-    config, extra = state["cfg"], state.get("extra_state") or {}
+    extra = state.get("extra_state") or {}
+
+    def setting(group: str, name: str = "_name") -> Any:
+        return (state["cfg"].get(group) or {}).get(name)
+
     flags = {
-        "task": config["task"]["_name"],
-        "arch": config["model"].get("arch") or config["model"]["_name"],
-        "criterion": config["criterion"]["_name"],
-        "optimizer": config["optimizer"]["_name"],
-        "lr-scheduler": config["lr_scheduler"]["_name"],
-        "lr": config["optimization"]["lr"][0],
-        "max-tokens": config["dataset"]["max_tokens"],
-        "batch-size": config["dataset"]["batch_size"],
-        "seed": config["common"]["seed"],
+        "task": setting("task"),
+        "arch": setting("model", "arch") or setting("model"),
+        "criterion": setting("criterion"),
+        "optimizer": setting("optimizer"),
+        "lr-scheduler": setting("lr_scheduler"),
+        "lr": (setting("optimization", "lr") or [None])[0],
+        "max-tokens": setting("dataset", "max_tokens"),
+        "batch-size": setting("dataset", "batch_size"),
+        "seed": setting("common", "seed"),
     }
     command = " ".join(f"--{name} {value}" for name, value in flags.items() if value is not None)
-    updates = state["optimizer_history"][-1]["num_updates"]
-    score, metric = extra.get("val_loss"), config["checkpoint"]["best_checkpoint_metric"]
+    updates = (state.get("optimizer_history") or [{}])[-1].get("num_updates", 0)
+    score, metric = extra.get("val_loss"), setting("checkpoint", "best_checkpoint_metric")
     validation = "Not validated." if score is None else f"Validation {metric}: {score}."
     return {
         "Data": data,

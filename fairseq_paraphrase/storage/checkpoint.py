@@ -7,22 +7,35 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from fairseq.data import data_utils
 from torch import Tensor
 
-from fairseq_paraphrase.data.dictionary_pieces import DictionaryPieces
+from fairseq_paraphrase.data.foreign_pieces import foreign_tokenizer
+from fairseq_paraphrase.data.language import Language
 from fairseq_paraphrase.data.tokenizer import FOLDER, Tokenizer
 from fairseq_paraphrase.data.vocabulary import Vocabulary
 from fairseq_paraphrase.errors import InputError, check_format_version
-from fairseq_paraphrase.models import adversarial_pair, residual_vqvae
+from fairseq_paraphrase.models import adversarial_pair, residual_vqvae, unsupervised_transformer
 from fairseq_paraphrase.storage.architectures import describe
-from fairseq_paraphrase.storage.stored_model import StoredModel
+from fairseq_paraphrase.storage.location import PIVOTS
+from fairseq_paraphrase.storage.stored_model import RoundTrip, StoredModel
 
 LONGEST_INPUT = 64  # where training cut nothing; few corpora of sentences go far past it
+OLD_METERS = [f"fairseq.meters.{kind}Meter" for kind in ("Average", "Time", "Stopwatch")]
+
+
+class OldMeter:
+    """Takes the place of the meters in checkpoints of fairseq 0.9 and before."""
 
 
 def read_state(path: Path) -> dict[str, Any]:
     try:
-        state = torch.load(path, map_location="cpu", weights_only=True)
+        with torch.serialization.safe_globals([(OldMeter, name) for name in OLD_METERS]):
+            state = torch.load(path, map_location="cpu", weights_only=True)
+        if not state.get("cfg"):  # up to fairseq 0.10, one namespace held all settings
+            args = vars(state["args"])
+            data = ":".join(args["data"]) if isinstance(args["data"], list) else args["data"]
+            state["cfg"] = {"model": args | {"_name": args["arch"]}, "task": args | {"data": data}}
         for name, part in state["cfg"].items():
             state["cfg"][name] = vars(part) if isinstance(part, Namespace) else part
         state["model"], state["cfg"]["model"]["_name"], state["cfg"]["task"]["data"]
@@ -75,10 +88,34 @@ def read_checkpoint(path: Path, state: dict[str, Any], data: Path | None = None)
     if (folder / FOLDER).is_dir():
         tokenizer = Tokenizer.load(folder / FOLDER)
     else:
-        pieces = DictionaryPieces.from_symbols(dictionary.symbols[dictionary.nspecial :])
-        tokenizer = Tokenizer(pieces, lowercase=all(p == p.lower() for p in pieces.spellings()))
+        tokenizer = foreign_tokenizer(dictionary, None)
     longest = task.get("truncate_training") or LONGEST_INPUT
-    return StoredModel(path, networks, weights, dictionary, tokenizer, longest)
+    model = StoredModel(path, networks, weights, dictionary, tokenizer, longest)
+    if networks["generator"]["arch"] == unsupervised_transformer.NAME:
+        go_there_and_back(model, *languages_of(path, task, folder))
+    return model
+
+
+def languages_of(checkpoint: Path, task: dict[str, Any], data: Path) -> tuple[str, str]:
+    """A run that was given no languages took them from the names of its files, and stored none."""
+    source, target = task.get("source_lang"), task.get("target_lang")
+    if not (source and target) and data.is_dir():
+        source, target = data_utils.infer_language_pair(str(data))
+    if not (source and target):
+        raise InputError(
+            f"{checkpoint}: names no languages; give --data the folder that it was trained on"
+        )
+    return source, target
+
+
+def go_there_and_back(model: StoredModel, own: str, pivot: str) -> None:
+    """One network translates both ways, with a tag for each language that it writes."""
+    settings, language = model.networks["generator"], Language(model.dictionary, model.tokenizer)
+    model.networks = {
+        "generator": settings | {"language": int(own > pivot)},
+        "translator": settings | {"language": int(pivot > own), "weights": "generator"},
+    }
+    model.round_trip = RoundTrip(language, language, language, PIVOTS)
 
 
 def find_data(checkpoint: Path, data: Path) -> Path:

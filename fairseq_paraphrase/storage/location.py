@@ -4,11 +4,15 @@ import os
 import re
 from pathlib import Path
 
+from fairseq_paraphrase.data.language import DICTIONARY
 from fairseq_paraphrase.data.tokenizer import FOLDER
 from fairseq_paraphrase.errors import InputError
 
 FORMAT = "fairseq-paraphrase model"
-CONFIG, WEIGHTS, DICTIONARY, CARD = "config.json", "model.safetensors", "dict.txt", "README.md"
+CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
+SIDES = "sides"  # a round trip's other dictionaries and tokenisers
+ENTRIES = (CONFIG, WEIGHTS, DICTIONARY, FOLDER, SIDES, CARD)
+PIVOTS, MOST_PIVOTS = 4, 16
 HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
@@ -29,7 +33,7 @@ def find_model(model: str | os.PathLike[str]) -> Path:
         config = Path(hf_hub_download(model, CONFIG))
         if not is_our_config(config):  # before the weights of some other model are fetched
             raise ValueError("it is another kind of model")
-        wanted = [CONFIG, WEIGHTS, DICTIONARY, f"{FOLDER}/*"]
+        wanted = [CONFIG, WEIGHTS, DICTIONARY, f"{FOLDER}/*", f"{SIDES}/*"]
         return Path(snapshot_download(model, allow_patterns=wanted))
     except Exception as error:  # the hub client and its HTTP library share no base class
         reason = str(error).strip().partition("\n")[0]
@@ -38,9 +42,12 @@ def find_model(model: str | os.PathLike[str]) -> Path:
         ) from None
 
 
+def weights_of(model: Path) -> Path:
+    return model / WEIGHTS if model.is_dir() else model
+
+
 def modified(model: Path) -> int:
-    """When the weights were last written."""
-    return (model / WEIGHTS if model.is_dir() else model).stat().st_mtime_ns
+    return weights_of(model).stat().st_mtime_ns
 
 
 def is_our_config(path: Path) -> bool:
@@ -51,7 +58,7 @@ def check_model_destination(out: Path, overwrite: bool) -> None:
     """Refuse to replace anything but a model, and that on request."""
     if out.exists() and not out.is_dir():
         raise InputError(f"--out {out}: not a folder")
-    taken = [name for name in (CONFIG, WEIGHTS, DICTIONARY, FOLDER, CARD) if (out / name).exists()]
+    taken = [name for name in ENTRIES if (out / name).exists()]
     if taken and not is_our_config(out / CONFIG):
         raise InputError(f"--out {out}: holds {taken[0]}, and is not a model folder")
     if taken and not overwrite:

@@ -5,21 +5,24 @@ import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import Tensor
 
 from fairseq_paraphrase import __version__
-from fairseq_paraphrase.data.tokenizer import FOLDER, Tokenizer
+from fairseq_paraphrase.data.language import DICTIONARY, Language
+from fairseq_paraphrase.data.tokenizer import Tokenizer
 from fairseq_paraphrase.data.vocabulary import Vocabulary
 from fairseq_paraphrase.errors import InputError, check_format_version
 from fairseq_paraphrase.storage.location import (
     CARD,
     CONFIG,
-    DICTIONARY,
+    ENTRIES,
     FORMAT,
+    MOST_PIVOTS,
+    SIDES,
     WEIGHTS,
     check_model_destination,
 )
@@ -27,14 +30,30 @@ from fairseq_paraphrase.storage.location import (
 FORMAT_VERSION = 1
 
 
+class RoundTrip(NamedTuple):
+    source: Language  # as the translator reads it
+    written: Language  # the pivot, as the translator writes it
+    read: Language  # the pivot, as the generator reads it
+    pivots: int
+
+
 @dataclass
 class StoredModel:
     origin: Path  # for messages
-    networks: dict[str, dict[str, Any]]  # "generator" and perhaps "discriminator": their settings
+    networks: dict[str, dict[str, Any]]  # settings: "generator", "discriminator", "translator"
     weights: dict[str, Tensor]  # each name starts with its network's
     dictionary: Vocabulary
     tokenizer: Tokenizer
     longest_input: int  # tokens; training showed the model nothing longer
+    round_trip: RoundTrip | None = None  # if there is a translator
+
+    def dictionaries(self, network: str) -> tuple[Vocabulary, Vocabulary]:
+        """Of a network's source and target."""
+        if (trip := self.round_trip) is None:
+            return self.dictionary, self.dictionary
+        if network == "translator":
+            return trip.source.dictionary, trip.written.dictionary
+        return trip.read.dictionary, self.dictionary
 
 
 def read_folder(folder: Path) -> StoredModel:
@@ -47,16 +66,23 @@ def read_folder(folder: Path) -> StoredModel:
         if "generator" not in networks:
             raise ValueError("it names no generator")
         longest_input = int(config["longest_input"])
+        pivots = int(config["pivots"]) if "translator" in networks else None
+        if pivots is not None and not 1 <= pivots <= MOST_PIVOTS:
+            raise ValueError(f"pivots must be from 1 to {MOST_PIVOTS}")
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{folder / CONFIG}: not a paraphraser's config ({error!r})") from None
     try:
         weights = load_file(folder / WEIGHTS)
     except (OSError, SafetensorError) as error:
         raise InputError(f"{folder / WEIGHTS}: cannot read the weights ({error})") from None
-    dictionary, tokenizer = Vocabulary.load(folder / DICTIONARY), Tokenizer.load(folder / FOLDER)
-    if any(piece not in dictionary.indices for piece in tokenizer.pieces.vocabulary):
+    dictionary, tokenizer = Language.load(folder)
+    model = StoredModel(folder, networks, weights, dictionary, tokenizer, longest_input)
+    if pivots is not None:  # then a subword model may have pieces that the dictionary lacks
+        source, written, read = (Language.load(folder / SIDES / it) for it in RoundTrip._fields[:3])
+        model.round_trip = RoundTrip(source, written, read, pivots)
+    elif any(piece not in dictionary.indices for piece in tokenizer.pieces.vocabulary):
         raise InputError(f"{folder / DICTIONARY}: belongs to another tokeniser than the folder's")
-    return StoredModel(folder, networks, weights, dictionary, tokenizer, longest_input)
+    return model
 
 
 def write_folder(model: StoredModel, card: str, out: Path, overwrite: bool) -> None:
@@ -73,17 +99,20 @@ def write_folder(model: StoredModel, card: str, out: Path, overwrite: bool) -> N
     with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=out) as scratch:
         new = Path(scratch)
         (new / WEIGHTS).write_bytes(save(without_repeats(model.weights)))
-        model.dictionary.save(new / DICTIONARY)
-        model.tokenizer.save(new / FOLDER)
+        Language(model.dictionary, model.tokenizer).save(new)
+        if trip := model.round_trip:
+            config["pivots"] = trip.pivots
+            for name, language in zip(trip._fields, trip[:3], strict=False):
+                language.save(new / SIDES / name)
         (new / CARD).write_text(card, encoding="utf-8", errors="backslashreplace")
         (new / CONFIG).write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")
         # The config leaves first and arrives last, so a mix of two models never opens.
-        entries = (CONFIG, WEIGHTS, DICTIONARY, FOLDER, CARD)
-        for name in entries:
+        for name in ENTRIES:
             if (out / name).exists():
                 shutil.move(out / name, new / f"old-{name}")
-        for name in reversed(entries):
-            shutil.move(new / name, out / name)
+        for name in reversed(ENTRIES):
+            if (new / name).exists():
+                shutil.move(new / name, out / name)
 
 
 def halved(weights: dict[str, Tensor]) -> dict[str, Tensor]:

@@ -7,28 +7,35 @@ from fairseq.logging import metrics
 
 from fairseq_paraphrase.evaluation.bleu import STATISTICS, bleu_from, bleu_statistics, ibleu
 
-# One scalar per count, so that ranks can add them up. The underscore hides them from the log.
-REFERENCE_KEYS = [f"_reference_bleu_{index}" for index in range(STATISTICS)]
-SOURCE_KEYS = [f"_source_bleu_{index}" for index in range(STATISTICS)]
+
+def keys_for(name: str) -> list[str]:
+    """One scalar per count, so that ranks can add them up. The underscore keeps them unlogged."""
+    return [f"_{name}_{index}" for index in range(STATISTICS)]
+
+
+def bleu_sums(name: str, hypotheses: Sequence[str], references: Sequence[str]) -> dict[str, int]:
+    return dict(zip(keys_for(name), bleu_statistics(hypotheses, [references]), strict=True))
+
+
+def bleu_of(meters: Any, name: str) -> float:
+    return bleu_from([meters[key].sum for key in keys_for(name)])
+
+
+def report_bleu(name: str, logs: Sequence[dict[str, Any]]) -> None:
+    for key in keys_for(name):
+        metrics.log_scalar(key, int(sum(log[key] for log in logs)))
+    metrics.log_derived(name, lambda meters: round(bleu_of(meters, name), 2))
 
 
 def batch_sums(
     sources: Sequence[str], references: Sequence[str], hypotheses: Sequence[str]
 ) -> dict[str, int]:
-    counts = bleu_statistics(hypotheses, [references]) + bleu_statistics(hypotheses, [sources])
-    return dict(zip(REFERENCE_KEYS + SOURCE_KEYS, counts, strict=True))
+    return bleu_sums("bleu", hypotheses, references) | bleu_sums("source_bleu", hypotheses, sources)
 
 
 def report(logs: Sequence[dict[str, Any]]) -> None:
-    for key in REFERENCE_KEYS + SOURCE_KEYS:
-        metrics.log_scalar(key, int(sum(log[key] for log in logs)))
-
-    def bleu(meters: Any, keys: Sequence[str]) -> float:
-        return bleu_from([meters[key].sum for key in keys])
-
-    metrics.log_derived("bleu", lambda meters: round(bleu(meters, REFERENCE_KEYS), 2))
-    metrics.log_derived("source_bleu", lambda meters: round(bleu(meters, SOURCE_KEYS), 2))
+    for name in ("bleu", "source_bleu"):
+        report_bleu(name, logs)
     metrics.log_derived(
-        "ibleu",
-        lambda meters: round(ibleu(bleu(meters, REFERENCE_KEYS), bleu(meters, SOURCE_KEYS)), 2),
+        "ibleu", lambda it: round(ibleu(bleu_of(it, "bleu"), bleu_of(it, "source_bleu")), 2)
     )

@@ -37,4 +37,9 @@ class Plan:
 
 
 def checksums(paths: Sequence[Path]) -> list[str]:
-    return [hashlib.sha256(path.read_bytes()).hexdigest() for path in paths]
+    digests = [hashlib.sha256() for _ in paths]
+    for path, digest in zip(paths, digests, strict=True):
+        with path.open("rb") as file:
+            while block := file.read(2**20):
+                digest.update(block)
+    return [digest.hexdigest() for digest in digests]

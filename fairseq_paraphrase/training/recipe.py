@@ -23,15 +23,18 @@ class Recipe:
     examples: int
     gpu: bool
     bart: str | None = None  # the pretrained model to start from
+    student: bool = False  # it learns a teacher's outputs just as they are
 
     def model_flags(self) -> list[str]:
         large = self.gpu and self.examples >= LARGE_FROM
         if self.bart:
             flags = "--task adversarial_paraphrase --criterion penalized_nll --arch bart_base"
-            flags += " --discriminator-arch conv_token_discriminator_tiny --both-directions"
+            flags += " --discriminator-arch conv_token_discriminator_tiny"
+            flags += "" if self.student else " --both-directions"
         elif self.unit == "pairs":
             flags = "--task adversarial_paraphrase --criterion penalized_nll"
-            flags += " --arch conv_copy_generator_small --both-directions --cluster-pairs 1"
+            flags += " --arch conv_copy_generator_small"
+            flags += "" if self.student else " --both-directions --cluster-pairs 1"
             flags += " --embed-dim 512 --conv-dim 512" if large else ""
             # On a few validation pairs iBLEU is noise, and the loss chooses better.
             flags += " --best-checkpoint-metric ibleu" if self.examples >= ENOUGH["pairs"] else ""
@@ -51,7 +54,7 @@ class Recipe:
         """The rounds come in whole epochs, and only where pre-training keeps half of the time."""
         per_epoch = speed.updates_per_epoch
         updates = max(10, int(seconds / speed.seconds_per_update))
-        adversarial = self.unit == "pairs" and not self.bart
+        adversarial = self.unit == "pairs" and not (self.bart or self.student)
         rounds = int(adversarial and updates >= 2 * ADVERSARIAL_COST * per_epoch)
         if rounds:
             updates = (updates // per_epoch - ADVERSARIAL_COST) * per_epoch

@@ -1,0 +1,21 @@
+"""From a model folder or a checkpoint to the engine for its kind of model."""
+
+from pathlib import Path
+
+from fairseq_paraphrase.decoding.engine import Engine
+from fairseq_paraphrase.decoding.round_trip import RoundTripEngine
+from fairseq_paraphrase.storage.stored_model import StoredModel, read_folder
+
+
+def engine_of(model: StoredModel, device: str | None = None, exact: bool = False) -> Engine:
+    if model.round_trip:
+        return RoundTripEngine(model, model.round_trip, device, exact)
+    return Engine(model, device, exact)
+
+
+def read_model(path: Path) -> StoredModel:
+    if path.is_dir():
+        return read_folder(path)
+    from fairseq_paraphrase.storage.checkpoint import read_checkpoint, read_state  # needs fairseq
+
+    return read_checkpoint(path, read_state(path))

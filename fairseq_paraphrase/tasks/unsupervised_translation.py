@@ -1,0 +1,163 @@
+"""Translation without parallel text, after Lample et al. (2018): denoising, back-translation."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from fairseq.data import LanguagePairDataset, data_utils
+from fairseq.tasks import FairseqTask, register_task
+from omegaconf import II
+from torch import Tensor
+
+from fairseq_paraphrase import compat, settings
+from fairseq_paraphrase.criterions.back_translation_loss import (
+    BACK_TRANSLATION,
+    DENOISING,
+    Exercise,
+)
+from fairseq_paraphrase.data.two_languages import (
+    BatchNoise,
+    foreign_tokens,
+    padded_on,
+    side_by_side,
+)
+from fairseq_paraphrase.data.vocabulary import EOS, PAD
+from fairseq_paraphrase.decoding.greedy import greedy_decode
+from fairseq_paraphrase.decoding.shortlist import Shortlist, bias_of
+from fairseq_paraphrase.errors import InputError, exit_on_input_error
+from fairseq_paraphrase.models.unsupervised_transformer import NAME, UnsupervisedTransformer
+from fairseq_paraphrase.runtime.weights import Dense
+from fairseq_paraphrase.tasks import validation_bleu
+from fairseq_paraphrase.tasks.paraphrase import ParaphraseConfig, ParaphraseTask, configure_run
+
+LEAST_DENOISING = 0.1
+SCORES = ("round_trip_bleu", "source_bleu")
+
+
+@dataclass
+class UnsupervisedTranslationConfig(ParaphraseConfig):
+    word_shuffle: int = settings.count(3, "places that the noise may move a word", least=0)
+    word_drop: float = settings.fraction(0.1, "probability that the noise drops a word")
+    word_blank: float = settings.fraction(0.1, "probability that it makes a word <unk>")
+    back_translation_from: int = settings.count(0, "updates of denoising alone", least=0)
+    denoising_decay: int = settings.count(100_000, "later updates until its weight is down to 0.1")
+    seed: int = II("common.seed")
+
+
+def denoising_weight(updates: int, decay: int) -> float:
+    """After so many updates with back-translation."""
+    return 1 - (1 - LEAST_DENOISING) * min(1, max(0, updates) / decay)
+
+
+@register_task("unsupervised_translation", dataclass=UnsupervisedTranslationConfig)
+class UnsupervisedTranslationTask(ParaphraseTask):
+    """Training and validation read each side as text of its own. Generating translates."""
+
+    config_class = UnsupervisedTranslationConfig
+
+    def __init__(self, cfg: UnsupervisedTranslationConfig, src_dict: Any, tgt_dict: Any) -> None:
+        super().__init__(cfg, src_dict, tgt_dict)
+        self.languages = sorted([cfg.source_lang, cfg.target_lang])
+        self.noise = BatchNoise(src_dict, cfg.word_shuffle, cfg.word_drop, cfg.word_blank)
+        self.foreign: Tensor | None = None  # by language, in a training run
+
+    def read_sides(self, split: str, folder: Path) -> list[Any]:
+        cfg, (first, second) = self.cfg, self.languages
+        for pair in (f"{first}-{second}", f"{second}-{first}"):
+            paths = [str(folder / f"{split}.{pair}.{language}") for language in self.languages]
+            sides = [
+                data_utils.load_indexed_dataset(it, self.src_dict, cfg.dataset_impl) for it in paths
+            ]
+            if all(side is not None for side in sides):
+                return sides
+        raise InputError(f"{folder}: holds no {split} set in both {first} and {second}")
+
+    def load_pairs(self, split: str, epoch: int, combine: bool) -> LanguagePairDataset:
+        if self.foreign is None:
+            return super().load_pairs(split, epoch, combine)
+        shard = (epoch - 1) % len(self.folders) if split == self.cfg.train_subset else 0
+        first, second = self.read_sides(split, self.folders[shard])
+        return side_by_side(first, second, self.src_dict)
+
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
+        with exit_on_input_error():
+            model = FairseqTask.build_model(self, cfg, from_checkpoint)
+            if not isinstance(model, UnsupervisedTransformer):
+                raise InputError(f"--task unsupervised_translation needs --arch {NAME}")
+            if not from_checkpoint:
+                if run := compat.run_config(self.cfg):
+                    configure_run(run, BACK_TRANSLATION)
+                self.start_from_vectors(model)
+                first, second = self.read_sides(self.cfg.train_subset, self.folders[0])
+                self.foreign = foreign_tokens(first, second, len(self.src_dict))
+        model.write_in(self.languages.index(self.cfg.target_lang))
+        self.fit_lengths_to(model)
+        return model
+
+    @torch.no_grad()
+    def translate(self, model: Any, batch: Tensor, into: int, own_tokens: bool) -> Tensor:
+        """Greedily, padded left. ``own_tokens`` stops a young model from simply copying.
+
+        fairseq's BacktranslationDataset would translate in the loader's thread, with weights that
+        are being updated, and no run could be repeated.
+        """
+        network, source = model.translator_into(into), padded_on("left", batch)
+        output = network.output
+        if own_tokens and self.foreign is not None:
+            barred = self.foreign[into].to(source.device)
+            output = Dense(output.weight, bias_of(output).masked_fill(barred, -math.inf))
+        shortlist = Shortlist(output, source, len(self.src_dict), None)
+        steps = min(int(1.3 * source.size(1)) + 3, network.most_positions - 1)
+        found = greedy_decode(network, source, shortlist, steps)
+        ends = found.new_full((len(found), 1), EOS).where(found.ne(EOS).all(1, keepdim=True), PAD)
+        return padded_on("left", torch.cat([found, ends], dim=1))
+
+    def exercises(self, sample: Any, model: Any, updates: int, weight: float) -> list[Exercise]:
+        exercises = []
+        for language, batch in enumerate(sides_of(sample)):
+            noisy = self.noise(batch, self.cfg.seed, updates, language, int(sample["id"][0]))
+            exercises.append(Exercise(DENOISING, weight, noisy, batch, language))
+            if not model.training or updates >= self.cfg.back_translation_from:
+                translated = self.translate(model, batch, 1 - language, own_tokens=True)
+                exercises.append(Exercise(BACK_TRANSLATION, 1.0, translated, batch, language))
+        return exercises
+
+    def train_step(
+        self,
+        sample: dict[str, Any],
+        model: Any,
+        criterion: Any,
+        optimizer: Any,
+        update_num: int,
+        ignore_grad: bool = False,
+    ) -> Any:
+        cfg = self.cfg
+        weight = denoising_weight(update_num - cfg.back_translation_from, cfg.denoising_decay)
+        sample = {**sample, "exercises": self.exercises(sample, model.train(), update_num, weight)}
+        return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
+
+    def valid_step(self, sample: dict[str, Any], model: Any, criterion: Any) -> Any:
+        """A model that copies has a perfect round trip, and ``source_bleu`` shows it up."""
+        sample = {**sample, "exercises": self.exercises(sample, model.eval(), 0, 1.0)}
+        loss, size, log = FairseqTask.valid_step(self, sample, model, criterion)
+        texts: list[list[str]] = [[], [], []]
+        for language, batch in enumerate(sides_of(sample)):
+            there = self.translate(model, batch, 1 - language, own_tokens=False)
+            back = self.translate(model, there, language, own_tokens=False)
+            for lines, tokens in zip(texts, (batch, back, there), strict=True):
+                lines += self.to_text(tokens)
+        for name, outputs in zip(SCORES, texts[1:], strict=True):
+            log |= validation_bleu.bleu_sums(name, outputs, texts[0])
+        return loss, size, log
+
+    def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
+        FairseqTask.reduce_metrics(self, logging_outputs, criterion)
+        for name in () if criterion.training else SCORES:
+            validation_bleu.report_bleu(name, logging_outputs)
+
+
+def sides_of(sample: dict[str, Any]) -> tuple[Tensor, Tensor]:
+    """The sentences of language 0 and of language 1, padded right."""
+    return padded_on("right", sample["net_input"]["src_tokens"]), sample["target"]
