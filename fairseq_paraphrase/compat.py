@@ -11,6 +11,7 @@ import torch
 from fairseq import utils
 from fairseq.data import data_utils
 from fairseq.distributed import utils as distributed_utils
+from fairseq.file_io import PathManager
 from fairseq.logging import metrics
 from omegaconf import DictConfig
 
@@ -20,6 +21,7 @@ def apply() -> None:
     data_utils.batch_by_size = keep_last_batch(data_utils.batch_by_size)
     utils.import_user_module = skip_own_user_dir(utils.import_user_module)
     distributed_utils._broadcast_object_slow = broadcast_object
+    PathManager.copy = staticmethod(copy_whole(PathManager.copy))
     allow_checkpoint_classes()
 
 
@@ -56,6 +58,23 @@ def broadcast_object(obj: Any, src_rank: int, group: Any, dist_device: torch.dev
     box = [obj]
     torch.distributed.broadcast_object_list(box, src=src_rank, group=group, device=dist_device)
     return box[0]
+
+
+def copy_whole(copy: Callable[..., Any]) -> Callable[..., Any]:
+    """fairseq renames a new checkpoint into place, but then copies it over checkpoint_last.pt.
+
+    A kill or a full disk during that copy would leave a run that cannot resume.
+    """
+
+    @functools.wraps(copy)
+    def aside(src_path: str, dst_path: str, overwrite: bool = False) -> Any:
+        if not (overwrite and PathManager.supports_rename(dst_path)):
+            return copy(src_path, dst_path, overwrite)
+        copy(src_path, f"{dst_path}.tmp", overwrite)
+        os.replace(f"{dst_path}.tmp", dst_path)
+        return True
+
+    return aside
 
 
 def allow_checkpoint_classes() -> None:

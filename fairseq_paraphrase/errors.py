@@ -4,6 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+# What reading JSON can raise when the file is missing, cut, or not shaped as expected.
+MISREADINGS = (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError)
+
 
 class InputError(Exception):
     """A file or flag cannot be used. The message names it and says why."""

@@ -61,6 +61,7 @@ def test_a_model_and_a_foreign_folder_are_not_replaced(pairs_run, pairs_file, tm
     out = shutil.copytree(pairs_run.folder, tmp_path / "m")
     assert "already holds a model" in fails("train", pairs_file, "--out", out)
     (tmp_path / "m.training").mkdir()
+    write(tmp_path / "m.training" / "notes.txt", "mine")
     assert "is in the way" in fails("train", pairs_file, "--out", out, "--overwrite")
 
 

@@ -145,6 +145,9 @@ def test_the_paper_recipe_runs_in_slices_and_ends_with_scores(data, tmp_path):
     [
         (["--adversarial-rounds", "-1"], "--adversarial-rounds must be 0 or more"),
         (["--discriminator-lr", "0"], "--discriminator-lr must be above 0"),
+        (["--fp16", "--cpu"], "--fp16 needs a GPU"),
+        (["--amp", "--cpu"], "--amp needs a GPU"),
+        (["--bf16"], "on a GPU, use --fp16 or --amp"),
         (["--patience", "3"], "would stop the run while the generator is idle"),
         (["--penalty-k", "0"], "--penalty-k must be above 0"),
         (["--criterion", "cross_entropy"], "needs --criterion penalized_nll"),

@@ -65,11 +65,23 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         COMMANDS[args.command].run(args)
+        sys.stdout.flush()
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:  # the reader, such as head, has had enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        end_output()
         return 141
     except OSError as error:
+        end_output()
         raise InputError(f"{error.filename or args.command}: {error.strerror}") from None
+    except MemoryError:
+        raise InputError(f"{args.command}: out of memory") from None
     return 0
+
+
+def end_output() -> None:
+    """What cannot be written is dropped, or Python would try again at exit and complain."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

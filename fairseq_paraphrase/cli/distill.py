@@ -1,19 +1,20 @@
 """Train a fast student on a paraphraser's outputs for plain text. Run it again to resume."""
 
 import argparse
-import shutil
-import sys
 import zlib
 from collections.abc import Iterator, Sequence
 from itertools import count, islice
 from pathlib import Path
 
+from tqdm import tqdm
+
 from fairseq_paraphrase.cli import paraphrasing, prepare, shared, train
+from fairseq_paraphrase.corpus.folders import clear, working_in
 from fairseq_paraphrase.corpus.sentences import stream_sentences
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.paraphraser import load_engine
 from fairseq_paraphrase.storage.location import check_model_destination, find_model, weights_of
-from fairseq_paraphrase.training.plan import checksums
+from fairseq_paraphrase.training.record import checksum, other_run
 from fairseq_paraphrase.training.teaching import PAIRS, STRETCH, Progress, Teacher, teach
 
 STEERING = {"n": 1, "keep": [], "overlap": None, "min_meaning": None, "variety": 0, "beam": None}
@@ -43,32 +44,29 @@ def run(args: argparse.Namespace) -> None:
     if find_model(args.model).resolve() == args.out.resolve():
         raise InputError(f"--out {args.out}: is the teacher; choose another name")
 
-    progress = open_teaching(args, work)
-    if not (work / PAIRS).exists():
-        texts = stream_sentences(args.inputs, args.encoding, shared.SWITCH[args.detokenize])
-        teacher = sampler(args) if args.temperature is not None else paraphraser(args)
-        for _ in teach(teacher, islice(texts, args.sentences), progress, work):
-            print(f"  {progress.sentences:,} sentences", end="\r", file=sys.stderr, flush=True)
-    print(f"{args.model} made {progress.pairs:,} pairs of {progress.sentences:,} sentences")
-    train.run(student, teacher=Path(args.model).name)
+    with working_in(work):
+        progress = open_teaching(args, work)
+        if not (work / PAIRS).exists():
+            texts = stream_sentences(args.inputs, args.encoding, shared.SWITCH[args.detokenize])
+            teacher = sampler(args) if args.temperature is not None else paraphraser(args)
+            with tqdm(initial=progress.sentences, unit="line", disable=None, leave=False) as bar:
+                for _ in teach(teacher, islice(texts, args.sentences), progress, work):
+                    bar.update(progress.sentences - bar.n)
+        print(f"{args.model} made {progress.pairs:,} pairs of {progress.sentences:,} sentences")
+        train.run(student, teacher=Path(args.model).name)
 
 
 def open_teaching(args: argparse.Namespace, work: Path) -> Progress:
     request = {name: str(getattr(args, name)) for name in SHAPE_THE_PAIRS}
-    request["input"] = " ".join(checksums(args.inputs))
-    (request["model"],) = checksums([weights_of(find_model(args.model))])
-    earlier = Progress.load(work) if work.exists() else None
+    request["input"] = " ".join(map(checksum, args.inputs))
+    request["model"] = checksum(weights_of(find_model(args.model)))
+    earlier = Progress.load(work)
     if earlier and earlier.request == request:
         return earlier  # --overwrite then starts only the student afresh
     if earlier and earlier.sentences and not args.overwrite:
-        changed = sorted({name for name, _ in request.items() ^ earlier.request.items()})
-        raise InputError(
-            f"{work}: holds pairs that differ in their {' and '.join(changed)}; "
-            "choose another --out, or start afresh with --overwrite"
-        )
+        raise other_run(work, earlier.differences(request))
     check_model_destination(args.out, args.overwrite)
-    if earlier:
-        shutil.rmtree(work)
+    clear(work)
     (progress := Progress(request)).save(work)
     return progress
 

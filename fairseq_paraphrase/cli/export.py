@@ -32,9 +32,10 @@ def add_destination(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     check_model_destination(args.out, args.overwrite)
     with quietly():  # and slow to import
+        from fairseq_paraphrase.data.checkpoint_file import read_state
         from fairseq_paraphrase.storage import card, checkpoint
 
-        state = checkpoint.read_state(args.checkpoint)
+        state = read_state(args.checkpoint)
         if args.average:
             checkpoint.average_into(state["model"], args.average)
         model = checkpoint.read_checkpoint(args.checkpoint, state, args.data)

@@ -3,21 +3,21 @@
 import argparse
 import json
 import shlex
-import shutil
 import sys
 import time
-from dataclasses import replace
 from pathlib import Path
 
 from fairseq_paraphrase.cli import prepare, shared
+from fairseq_paraphrase.corpus.folders import clear, working_in
 from fairseq_paraphrase.data.prepared import REPORT, describe_prepared
 from fairseq_paraphrase.data.pretrained import BART
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.quiet import quietly
 from fairseq_paraphrase.storage.location import check_model_destination
-from fairseq_paraphrase.training.plan import Plan, checksums
+from fairseq_paraphrase.training.plan import Plan
 from fairseq_paraphrase.training.process import run_fairseq_train
 from fairseq_paraphrase.training.recipe import ENOUGH, Recipe
+from fairseq_paraphrase.training.record import checksum, other_run
 
 DEFAULT_MINUTES = 20.0
 HELD_OUT = 500  # examples for validation, and as many for the test, at most
@@ -48,30 +48,36 @@ def run(args: argparse.Namespace, teacher: str | None = None) -> None:
     """``teacher`` names the model that wrote the targets, if one did."""
     start, work = time.monotonic(), beside(args.out, "training")
     own_flags = checked_flags(args)
-    plan, data = open_run(args, work), work / "data"
-    common = [str(data / "bin"), "--user-dir", "fairseq_paraphrase", "--save-dir", str(work)]
+    with working_in(work) as lock:
+        plan = open_run(args, work)
+        if plan.flags is None:
+            recipe = recipe_for(work / "data", plan.unit, bart_of(args), student=bool(teacher))
+            flags = [*recipe.model_flags(), "--seed", str(args.seed)]
+            with quietly():
+                from fairseq_paraphrase.training.speed import measure_speed
 
-    if plan.flags is None:
-        recipe = replace(recipe_for(data, plan.unit, bart_of(args)), student=bool(teacher))
-        flags = [*recipe.model_flags(), "--seed", str(args.seed)]
-        with quietly():
-            from fairseq_paraphrase.training.speed import measure_speed
+                speed = measure_speed([*folder_flags(work), *flags, *own_flags])
+            left = 60 * plan.minutes - (time.monotonic() - start) - START_UP_SECONDS
+            plan.flags = [*flags, *recipe.schedule_flags(speed, TRAINING_SHARE * left), *own_flags]
+            plan.save(work)
+        if not plan.trained:
+            train([*folder_flags(work), *plan.flags], work, lock)
+            plan.trained = True
+            plan.save(work)
+        finish(plan, work, args.out, teacher)
 
-            speed = measure_speed([*common, *flags, *own_flags])
-        left = 60 * plan.minutes - (time.monotonic() - start) - START_UP_SECONDS
-        plan.flags = [*flags, *recipe.schedule_flags(speed, TRAINING_SHARE * left), *own_flags]
-        plan.save(work)
 
-    if not plan.trained:
-        print(f"\n{shlex.join(['fairseq-train', *common, *plan.flags])}\n", flush=True)
-        try:
-            run_fairseq_train([*common, *plan.flags], work / "train.log")
-        except KeyboardInterrupt:
-            print("Stopped. The same command resumes from the last checkpoint.", file=sys.stderr)
-            raise
-        plan.trained = True
-        plan.save(work)
-    finish(plan, work, args.out, teacher)
+def folder_flags(work: Path) -> list[str]:
+    return [str(work / "data" / "bin"), "--user-dir", "fairseq_paraphrase", "--save-dir", str(work)]
+
+
+def train(arguments: list[str], work: Path, lock: list[int]) -> None:
+    print(f"\n{shlex.join(['fairseq-train', *arguments])}\n", flush=True)
+    try:
+        run_fairseq_train(arguments, work / "train.log", lock)
+    except KeyboardInterrupt:
+        print("Stopped. The same command resumes from the last checkpoint.", file=sys.stderr)
+        raise
 
 
 def checked_flags(args: argparse.Namespace) -> list[str]:
@@ -86,18 +92,15 @@ def checked_flags(args: argparse.Namespace) -> list[str]:
 def open_run(args: argparse.Namespace, work: Path) -> Plan:
     """The run to resume, or a new one with its data prepared."""
     request = {k: str(v) for k, v in vars(args).items() if v and k not in NOT_PART_OF_THE_RUN}
-    request["input"] = " ".join(checksums(args.inputs))
-    earlier = Plan.load(work) if work.exists() else None
+    request["input"] = " ".join(map(checksum, args.inputs))
+    earlier = Plan.load(work)
     # A run that failed before its first checkpoint has nothing to lose.
     resumable = earlier is not None and any(work.glob("checkpoint*.pt"))
     if earlier and resumable and not args.overwrite:
-        changed = {name for name, _ in request.items() ^ earlier.request.items()}
+        changed = earlier.differences(request)
         changed |= set() if args.minutes in (None, earlier.minutes) else {"minutes"}
         if changed:
-            raise InputError(
-                f"{work}: holds a run that differs in its {' and '.join(sorted(changed))}; "
-                "choose another --out, or start afresh with --overwrite"
-            )
+            raise other_run(work, changed)
         check_model_destination(args.out, overwrite=True)
         print("Training has finished already." if earlier.trained else f"Resuming from {work}")
         return earlier
@@ -108,8 +111,7 @@ def open_run(args: argparse.Namespace, work: Path) -> Plan:
     if bart_of(args) and corpus.unit != "pairs":
         raise InputError(f"{args.inputs[0]}: is plain text, and BART is trained on pairs")
     splits = prepare.split_corpus(args, corpus, HELD_OUT)  # bad input stops before anything goes
-    if earlier:
-        shutil.rmtree(work)
+    clear(work)
     plan = Plan(request, args.minutes or DEFAULT_MINUTES, corpus.unit)
     plan.save(work)
     prepare.write(args, corpus, splits, work / "data")
@@ -120,7 +122,7 @@ def bart_of(args: argparse.Namespace) -> str | None:
     return (args.pretrained or BART) if args.tokens == "bart" else None
 
 
-def recipe_for(data: Path, unit: str, bart: str | None) -> Recipe:
+def recipe_for(data: Path, unit: str, bart: str | None, student: bool) -> Recipe:
     import torch  # slow to import
 
     examples = json.loads((data / REPORT).read_text(encoding="utf-8"))["sizes"]["train"]
@@ -130,7 +132,7 @@ def recipe_for(data: Path, unit: str, bart: str | None) -> Recipe:
             f"reword only text very like them; aim for {ENOUGH[unit]:,} or more.",
             file=sys.stderr,
         )
-    return Recipe(unit, examples, torch.cuda.is_available(), bart)
+    return Recipe(unit, examples, torch.cuda.is_available(), bart, student)
 
 
 def finish(plan: Plan, work: Path, out: Path, teacher: str | None) -> None:

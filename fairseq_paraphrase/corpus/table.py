@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fairseq_paraphrase.corpus import jsonl
-from fairseq_paraphrase.corpus.text import read_lines
+from fairseq_paraphrase.corpus.text import LONGEST_LINE, read_lines
 from fairseq_paraphrase.errors import InputError
 
 TABLES = (".csv", ".tsv", *jsonl.SUFFIXES)
 SEPARATORS = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar"}
 SEPARATOR_HINT = re.compile(r'"?sep=([\t,;|])"?')  # a first line that Excel understands
 SAMPLE_LINES = 200
+LONG_FIELD = re.compile(r'([^"\t,;|]{1000})[^"\t,;|]+')
 QUOTED_FIELD = re.compile(r'"(?:[^"]|"")*"')
 
 
@@ -75,10 +76,13 @@ def find_separator(path: Path, lines: Sequence[str]) -> str:
     if has_tabs(sample):
         return "\t"
 
+    # Of a longer field than the csv module takes by default, the start is enough here.
+    starts = [LONG_FIELD.sub(r"\1", line) for line in sample]
+
     def even_rows(separator: str) -> int:
         widths: Counter[int] = Counter()
         with suppress(csv.Error):  # the rows up to there count
-            for row in csv.reader(sample, delimiter=separator, skipinitialspace=True, strict=True):
+            for row in csv.reader(starts, delimiter=separator, skipinitialspace=True, strict=True):
                 widths[len(row)] += len(row) > 1
         return max(widths.values(), default=0)
 
@@ -156,12 +160,17 @@ def stripped(rows: Sequence[Row]) -> list[list[str]]:
 def parse_csv(path: Path, lines: Sequence[str], separator: str, skip_spaces: bool) -> list[Row]:
     ended = (f"{line}\n" for line in lines)
     reader = csv.reader(ended, delimiter=separator, skipinitialspace=skip_spaces, strict=True)
-    rows, start = [], 1
+    rows, start, usual_limit = [], 1, csv.field_size_limit(LONGEST_LINE)
     try:
         for cells in reader:
             rows.append(Row(start, cells))
             start = reader.line_num + 1
     except csv.Error as error:
-        cause = f"broken quoting ({error}); if quote marks are plain text here, use --quoting off"
-        raise InputError.at(path, start, cause.replace("\t", "\\t")) from None
+        fault = f"broken quoting ({error})".replace("\t", "\\t")
+        if "field limit" in fault:
+            fault = f"a quoted field is longer than {LONGEST_LINE:,} characters"
+        cause = f"{fault}; if quote marks are plain text here, use --quoting off"
+        raise InputError.at(path, start, cause) from None
+    finally:
+        csv.field_size_limit(usual_limit)
     return rows

@@ -14,6 +14,7 @@ from fairseq_paraphrase.errors import InputError
 logger = logging.getLogger(__name__)
 
 BOM = "\ufeff"
+LONGEST_LINE = 1_000_000  # characters; also of a field that spans lines
 WESTERN = "cp1252"  # what spreadsheets on Western Windows save; it covers Latin-1
 KEEP_BAD_BYTES = "fairseq_paraphrase.keep_bad_bytes"
 BAD_BYTE = regex.compile(r"[\udc00-\udcff]")
@@ -55,10 +56,12 @@ def stream_lines(file: io.BufferedReader, name: Path, encoding: str | None) -> I
 
     settled = encoding  # by the first line that is not ASCII
     try:
-        for number, line in enumerate(text, 1):
+        for number, line in enumerate(iter(lambda: text.readline(LONGEST_LINE + 1), ""), 1):
             if "\0" in line:
                 cause = "holds a NUL byte: the file is binary, or needs --encoding utf-16-le"
                 raise InputError.at(name, number, cause)
+            if len(line) > LONGEST_LINE and not line.endswith("\n"):
+                raise InputError.at(name, number, f"is longer than {LONGEST_LINE:,} characters")
             if not line.isascii():
                 if settled is None:
                     settled = WESTERN if as_western(line) else "utf-8"

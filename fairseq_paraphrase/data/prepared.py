@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import tempfile
 from collections import Counter
 from collections.abc import Mapping
 from functools import cache
@@ -10,17 +9,18 @@ from pathlib import Path
 
 import numpy as np
 
+from fairseq_paraphrase.corpus.folders import replacing_entries
 from fairseq_paraphrase.corpus.splits import Splits
 from fairseq_paraphrase.corpus.text import write_lines
 from fairseq_paraphrase.data.dictionary_pieces import UNKNOWN
 from fairseq_paraphrase.data.tokenizer import FOLDER, Tokenizer, as_model_input
 from fairseq_paraphrase.data.vectors import save_vectors
-from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.errors import MISREADINGS, InputError
 from fairseq_paraphrase.quiet import quietly
 
 FORMAT_VERSION = 1
 REPORT = "prepare.json"
-ENTRIES = ("text", "tokens", "bin", REPORT)
+ENTRIES = (REPORT, "text", "tokens", "bin")
 
 
 def check_destination(out: Path, overwrite: bool) -> None:
@@ -42,7 +42,7 @@ def describe_prepared(folder: Path) -> str:
         names = ", ".join(report["inputs"][:3]) + (", ..." if report["inputs"][3:] else "")
         sizes = ", ".join(f"{size:,} {split}" for split, size in report["sizes"].items())
         return f"{names}: {sizes}; {report['leakage']['source']:.1f}% of test sources are in train"
-    except (OSError, ValueError, KeyError, TypeError):
+    except MISREADINGS:
         return f"{folder.name}, prepared with fairseq-preprocess"
 
 
@@ -55,10 +55,7 @@ def write_prepared(
     like: Path | None = None,  # a prepared folder whose dictionary to keep, so its models fit
     prior_count: int = 0,  # added to each piece's, for a model that starts out knowing them
 ) -> None:
-    """Build everything aside and move it into place, so that a failure leaves ``out`` alone."""
-    out.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=out) as scratch:
-        new = Path(scratch)
+    with replacing_entries(out, ENTRIES) as new:
         write_text_and_tokens(new, splits, tokenizer, prior_count)
         if like:
             shutil.copy(like / "bin" / "dict.src.txt", new / "tokens" / "dict.txt")
@@ -70,10 +67,6 @@ def write_prepared(
             save_vectors(new / "bin" / FOLDER, vectors)
         stored = json.dumps({"format_version": FORMAT_VERSION, **report})
         write_lines(new / REPORT, [stored])
-        for name in ENTRIES:
-            if (out / name).exists():
-                shutil.move(out / name, new / f"old-{name}")
-            shutil.move(new / name, out / name)
 
 
 def write_text_and_tokens(

@@ -12,7 +12,7 @@ from fairseq_paraphrase.data.gpt2_pieces import Gpt2Pieces
 from fairseq_paraphrase.data.moses import join_words, split_words
 from fairseq_paraphrase.data.sentencepiece_pieces import SentencePieces
 from fairseq_paraphrase.data.word_pieces import WordPieces
-from fairseq_paraphrase.errors import InputError, check_format_version
+from fairseq_paraphrase.errors import MISREADINGS, InputError, check_format_version
 
 FOLDER = "tokenizer"  # beside fairseq's dictionaries
 CONFIG = "config.json"
@@ -68,5 +68,5 @@ class Tokenizer:
             check_format_version(folder, config["format_version"], FORMAT_VERSION)
             moses = str(config["moses"]) if "moses" in config else None
             return cls(KINDS[config["kind"]].load(folder), config["lowercase"], moses)
-        except (OSError, ValueError, KeyError, TypeError, RuntimeError) as error:
+        except (*MISREADINGS, RuntimeError) as error:
             raise InputError(f"{folder}: not a readable tokeniser ({error!r})") from None

@@ -16,6 +16,7 @@ def engine_of(model: StoredModel, device: str | None = None, exact: bool = False
 def read_model(path: Path) -> StoredModel:
     if path.is_dir():
         return read_folder(path)
-    from fairseq_paraphrase.storage.checkpoint import read_checkpoint, read_state  # needs fairseq
+    from fairseq_paraphrase.data.checkpoint_file import read_state  # these two need fairseq
+    from fairseq_paraphrase.storage.checkpoint import read_checkpoint
 
     return read_checkpoint(path, read_state(path))

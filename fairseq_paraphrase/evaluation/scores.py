@@ -109,20 +109,30 @@ def evaluate(
 ) -> Evaluation:
     """``references`` holds one sequence per reference file, each aligned with ``sources``."""
     own, copied = (statistics(sources, references, it, meteor) for it in (hypotheses, sources))
-    result = Evaluation(
-        system=scores_from(own.sum(axis=0), alpha),
-        copy_baseline=scores_from(copied.sum(axis=0), alpha),
-        sentences=len(sources),
-        signature=signature_of(len(references), alpha, meteor),
-    )
+    theirs = None if rival is None else statistics(sources, references, rival, meteor)
+    signature = signature_of(len(references), alpha, meteor)
+    signature += f"|meaning:{meaning.name}" if meaning is not None else ""
+    result = from_statistics(own, copied, theirs, alpha, signature, intervals)
     if meaning is not None:
         result.meaning = meaning_scores(meaning, sources, references, hypotheses)
-        result.signature += f"|meaning:{meaning.name}"
+    return result
+
+
+def from_statistics(
+    own: np.ndarray,
+    copied: np.ndarray,
+    rival: np.ndarray | None,
+    alpha: float,
+    signature: str,
+    intervals: bool = False,
+) -> Evaluation:
+    system, copying = (scores_from(rows.sum(axis=0), alpha) for rows in (own, copied))
+    result = Evaluation(system, copying, len(own), signature)
     if intervals or rival is not None:
         draws = resampled(own, alpha)
         result.intervals = draws.intervals()
         result.signature += f"|bootstrap:{RESAMPLES}"
         if rival is not None:
-            theirs = resampled(statistics(sources, references, rival, meteor), alpha)
+            theirs = resampled(rival, alpha)
             result.rival, result.p_values = Scores(**theirs.whole), draws.p_values(theirs)
     return result

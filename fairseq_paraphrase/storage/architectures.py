@@ -28,7 +28,7 @@ from fairseq_paraphrase.models import (
 from fairseq_paraphrase.models.convs2s import ConvConfig
 from fairseq_paraphrase.models.vqvae_config import ResidualVqvaeConfig, TransformerShape
 from fairseq_paraphrase.runtime.weights import Weights
-from fairseq_paraphrase.storage.literals import parse_literal
+from fairseq_paraphrase.storage.literals import MOST_LAYERS, parse_literal
 
 OURS: dict[str, Any] = {
     conv_generator.NAME: conv_generator.ConvGeneratorConfig,
@@ -42,6 +42,7 @@ STOCK_NUMBERS = re.compile(
     r"(encoder|decoder|share)_\w+|\w*dropout|no_(scale_\w+|token_\w+|cross_\w+|decoder_\w+)"
     r"|max_(source|target)_positions|layernorm_embedding|cross_self_attention"
 )
+MOST_POSITIONS = 100_000  # as many as fairseq allows an LSTM
 STOCK_STRINGS = ("activation_fn", "encoder_layers", "decoder_layers", "decoder_attention")
 
 
@@ -115,10 +116,25 @@ def build_fconv(args: Namespace, source: Any, target: Any) -> nn.Module:
     return fconv.FConvModel(encoder, decoder)
 
 
+def check_size(
+    weights: Mapping[str, Tensor], config: Mapping[str, Any], source: Any, target: Any
+) -> None:
+    """Settings must not make fairseq fill more memory than the weights that they came with."""
+    for name, value in describe(config).items():
+        most = MOST_LAYERS if name.endswith("layers") else MOST_POSITIONS
+        if name.endswith(("layers", "positions")) and not isinstance(value, str) and value > most:
+            raise InputError(f"its settings describe no model ({name} is {value})")
+    with torch.device("meta"):
+        needed = sum(it.numel() for it in build(config, source, target).parameters())
+    if needed > sum(it.numel() for it in weights.values()):
+        raise InputError("the weights do not fit the settings and dictionary (there are too few)")
+
+
 def upgraded(
     weights: dict[str, Tensor], config: Mapping[str, Any], source: Any, target: Any
 ) -> dict[str, Tensor]:
     """The weights of an older fairseq under today's names."""
+    check_size(weights, config, source, target)
     network, weights = build(config, source, target), dict(weights)
     try:
         network.upgrade_state_dict(weights)
@@ -128,6 +144,7 @@ def upgraded(
 
 
 def load_stock(weights: Weights, source: Any, target: Any) -> nn.Module:
+    check_size(weights.tensors, weights.settings, source, target)
     network = build(weights.settings, source, target)
     fill(network, weights)
     network.make_generation_fast_(need_attn=False)

@@ -1,15 +1,13 @@
 """Reading a training checkpoint as data, without fairseq building anything from it."""
 
-import pickle
-from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import torch
 from fairseq.data import data_utils
 from torch import Tensor
 
+from fairseq_paraphrase.data.checkpoint_file import read_state
 from fairseq_paraphrase.data.foreign_pieces import foreign_tokenizer
 from fairseq_paraphrase.data.language import Language
 from fairseq_paraphrase.data.tokenizer import FOLDER, Tokenizer
@@ -21,32 +19,6 @@ from fairseq_paraphrase.storage.location import PIVOTS
 from fairseq_paraphrase.storage.stored_model import RoundTrip, StoredModel
 
 LONGEST_INPUT = 64  # where training cut nothing; few corpora of sentences go far past it
-OLD_METERS = [f"fairseq.meters.{kind}Meter" for kind in ("Average", "Time", "Stopwatch")]
-
-
-class OldMeter:
-    """Takes the place of the meters in checkpoints of fairseq 0.9 and before."""
-
-
-def read_state(path: Path) -> dict[str, Any]:
-    try:
-        with torch.serialization.safe_globals([(OldMeter, name) for name in OLD_METERS]):
-            state = torch.load(path, map_location="cpu", weights_only=True)
-        if not state.get("cfg"):  # up to fairseq 0.10, one namespace held all settings
-            args = vars(state["args"])
-            data = ":".join(args["data"]) if isinstance(args["data"], list) else args["data"]
-            state["cfg"] = {"model": args | {"_name": args["arch"]}, "task": args | {"data": data}}
-        for name, part in state["cfg"].items():
-            state["cfg"][name] = vars(part) if isinstance(part, Namespace) else part
-        state["model"], state["cfg"]["model"]["_name"], state["cfg"]["task"]["data"]
-    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except (
-        pickle.UnpicklingError,
-        *(OSError, RuntimeError, EOFError, LookupError, TypeError, ValueError, AttributeError),
-    ):
-        raise InputError(f"{path}: not a whole fairseq checkpoint") from None
-    return dict(state)
 
 
 def average_into(first: dict[str, Tensor], others: Sequence[Path]) -> None:
@@ -65,6 +37,13 @@ def average_into(first: dict[str, Tensor], others: Sequence[Path]) -> None:
 
 def read_checkpoint(path: Path, state: dict[str, Any], data: Path | None = None) -> StoredModel:
     """``data`` is where the dictionary and tokeniser are now, if not where they were."""
+    try:
+        return stored_model_of(path, state, data)
+    except (LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
+        raise InputError(f"{path}: not a paraphraser's checkpoint ({error!r:.100})") from None
+
+
+def stored_model_of(path: Path, state: dict[str, Any], data: Path | None) -> StoredModel:
     task, weights = state["cfg"]["task"], dict(state["model"])
     is_pair = any(name.startswith("generator.") for name in weights)
     supported = (adversarial_pair if is_pair else residual_vqvae).FORMAT_VERSION

@@ -1,8 +1,6 @@
 """The model folder: JSON, text and safetensors, none of which can hold code."""
 
 import json
-import shutil
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,10 +10,11 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 
 from fairseq_paraphrase import __version__
+from fairseq_paraphrase.corpus.folders import replacing_entries
 from fairseq_paraphrase.data.language import DICTIONARY, Language
 from fairseq_paraphrase.data.tokenizer import Tokenizer
 from fairseq_paraphrase.data.vocabulary import Vocabulary
-from fairseq_paraphrase.errors import InputError, check_format_version
+from fairseq_paraphrase.errors import MISREADINGS, InputError, check_format_version
 from fairseq_paraphrase.storage.location import (
     CARD,
     CONFIG,
@@ -69,7 +68,7 @@ def read_folder(folder: Path) -> StoredModel:
         pivots = int(config["pivots"]) if "translator" in networks else None
         if pivots is not None and not 1 <= pivots <= MOST_PIVOTS:
             raise ValueError(f"pivots must be from 1 to {MOST_PIVOTS}")
-    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+    except (*MISREADINGS, OverflowError) as error:
         raise InputError(f"{folder / CONFIG}: not a paraphraser's config ({error!r})") from None
     try:
         weights = load_file(folder / WEIGHTS)
@@ -86,7 +85,6 @@ def read_folder(folder: Path) -> StoredModel:
 
 
 def write_folder(model: StoredModel, card: str, out: Path, overwrite: bool) -> None:
-    """Build the model aside and move it into place, so that a failure leaves ``out`` alone."""
     check_model_destination(out, overwrite)
     config = {
         "format": FORMAT,
@@ -95,9 +93,7 @@ def write_folder(model: StoredModel, card: str, out: Path, overwrite: bool) -> N
         "longest_input": model.longest_input,
         "networks": model.networks,
     }
-    out.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=out) as scratch:
-        new = Path(scratch)
+    with replacing_entries(out, ENTRIES) as new:
         (new / WEIGHTS).write_bytes(save(without_repeats(model.weights)))
         Language(model.dictionary, model.tokenizer).save(new)
         if trip := model.round_trip:
@@ -106,13 +102,6 @@ def write_folder(model: StoredModel, card: str, out: Path, overwrite: bool) -> N
                 language.save(new / SIDES / name)
         (new / CARD).write_text(card, encoding="utf-8", errors="backslashreplace")
         (new / CONFIG).write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")
-        # The config leaves first and arrives last, so a mix of two models never opens.
-        for name in ENTRIES:
-            if (out / name).exists():
-                shutil.move(out / name, new / f"old-{name}")
-        for name in reversed(ENTRIES):
-            if (new / name).exists():
-                shutil.move(new / name, out / name)
 
 
 def halved(weights: dict[str, Tensor]) -> dict[str, Tensor]:

@@ -1,12 +1,11 @@
 """Choosing the discriminator, and starting the generator from a checkpoint."""
 
-import pickle
 from pathlib import Path
 from typing import Any
 
-from fairseq import checkpoint_utils
 from fairseq.models import ARCH_MODEL_NAME_REGISTRY
 
+from fairseq_paraphrase.data.checkpoint_file import read_state
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.models.conv_discriminator import NAME, SENTENCE_NAME
 from fairseq_paraphrase.models.stamp import dictionary_checksum
@@ -34,11 +33,9 @@ def load_generator(generator: Any, path: Path) -> None:
     """Take the weights from a checkpoint of this task, or of the generator trained alone."""
     flag = f"--generator-checkpoint {path}"
     try:
-        weights = checkpoint_utils.load_checkpoint_to_cpu(str(path))["model"]
-    except OSError as error:
-        raise InputError(f"{flag}: {error.strerror}") from None
-    except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError, TypeError):
-        raise InputError(f"{flag}: not a whole fairseq checkpoint") from None
+        weights = read_state(path)["model"]
+    except InputError as error:
+        raise InputError(f"--generator-checkpoint {error}") from None
     checksum = dictionary_checksum(generator)
     if weights.get("dictionary_checksum", checksum) != checksum:  # other tasks store none
         raise InputError(f"{flag}: was trained on data with another dictionary")

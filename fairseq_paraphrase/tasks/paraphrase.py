@@ -1,4 +1,4 @@
-"""What both tasks need: readable text, whole data, validation BLEU, pretrained embeddings."""
+"""What all the tasks need: readable text, whole data, validation BLEU, pretrained embeddings."""
 
 import logging
 from dataclasses import dataclass, field
@@ -41,7 +41,7 @@ class ParaphraseConfig(TranslationConfig):
 
 
 def configure_run(run: DictConfig, criterion: str) -> None:
-    """Settle what both methods need of the training run around the task."""
+    """Settle what every task here needs of the training run around the task."""
     if run.criterion._name != criterion:
         raise InputError(f"--task {run.task._name} needs --criterion {criterion}")
     if run.optimizer is None:
@@ -50,6 +50,7 @@ def configure_run(run: DictConfig, criterion: str) -> None:
         logger.warning("ignoring --eval-bleu-args: validation always decodes greedily")
     if run.checkpoint.best_checkpoint_metric in ("bleu", "ibleu"):
         run.checkpoint.maximize_best_checkpoint_metric = True
+    check_precision(run.common)
     keep_freed_memory()
 
     # torch's DDP needs every loss to come from the model's forward and to reach every parameter.
@@ -57,6 +58,16 @@ def configure_run(run: DictConfig, criterion: str) -> None:
     if distributed.distributed_world_size > 1 and str(distributed.ddp_backend) != "legacy_ddp":
         logger.info("using --ddp-backend legacy_ddp, which this task needs")
         distributed.ddp_backend = "legacy_ddp"
+
+
+def check_precision(common: DictConfig) -> None:
+    chosen = [f"--{name}" for name in ("fp16", "bf16", "amp") if common[name]]
+    if len(chosen) > 1:
+        raise InputError(f"{' and '.join(chosen)} exclude each other")
+    if chosen == ["--bf16"]:
+        raise InputError("--bf16 is fairseq's setting for TPUs; on a GPU, use --fp16 or --amp")
+    if chosen and (common.cpu or not torch.cuda.is_available()):
+        raise InputError(f"{chosen[0]} needs a GPU, and this run is on a CPU")
 
 
 class ParaphraseTask(TranslationTask):

@@ -5,12 +5,13 @@ from pathlib import Path
 from warnings import catch_warnings, simplefilter
 
 from fairseq_paraphrase.corpus.text import read_lines
+from fairseq_paraphrase.data.checkpoint_file import read_state
 from fairseq_paraphrase.decoding.engine import Engine
 from fairseq_paraphrase.evaluation.bleu import IBLEU_ALPHA
 from fairseq_paraphrase.evaluation.scores import evaluate
 from fairseq_paraphrase.paraphraser import Paraphraser
 from fairseq_paraphrase.results import ShortfallWarning
-from fairseq_paraphrase.storage.checkpoint import read_checkpoint, read_state
+from fairseq_paraphrase.storage.checkpoint import read_checkpoint
 from fairseq_paraphrase.storage.stored_model import StoredModel
 
 TESTED = 300  # sentences, at most

@@ -1,7 +1,9 @@
 """Running the stock ``fairseq-train``, with its log in a file and its progress on the screen."""
 
+import errno
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -11,9 +13,11 @@ from pathlib import Path
 from fairseq_paraphrase.errors import InputError
 
 PROGRESS_LINES = 20
+FULL_DISK = 2**20  # bytes
 
 
-def run_fairseq_train(arguments: Sequence[str], log: Path) -> None:
+def run_fairseq_train(arguments: Sequence[str], log: Path, lock: Sequence[int] = ()) -> None:
+    """``lock`` stays held for as long as the training lives, even if this process is killed."""
     updates = int(last_value(arguments, "--max-update"))
     command = [sys.executable, "-m", "fairseq_cli.train", *arguments]
     progress, last = Progress(updates), ""
@@ -26,6 +30,7 @@ def run_fairseq_train(arguments: Sequence[str], log: Path) -> None:
             env={"PYTHONWARNINGS": "ignore"} | os.environ,
             text=True,
             errors="replace",
+            pass_fds=lock,
         ) as process,
     ):
         try:
@@ -36,6 +41,8 @@ def run_fairseq_train(arguments: Sequence[str], log: Path) -> None:
         except BaseException:
             process.kill()  # checkpoints are written aside and renamed, so the last one is whole
             raise
+    if process.returncode and shutil.disk_usage(log).free < FULL_DISK:  # torch does not say so
+        raise InputError(f"{log.parent}: {os.strerror(errno.ENOSPC)}; free some, and run it again")
     if process.returncode:
         raise InputError(
             f"fairseq-train failed (status {process.returncode}): {last:.300}; see {log}"

@@ -1,19 +1,16 @@
 """Writing a teacher's outputs as pairs, a stretch at a time, so that a stopped run goes on."""
 
-import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import islice, tee
 from pathlib import Path
-from typing import Any
 
 from fairseq_paraphrase.corpus.jsonl import to_json
-from fairseq_paraphrase.corpus.writing import replacing
-from fairseq_paraphrase.errors import InputError, check_format_version
+from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.training.record import Record
 
-PAIRS, PROGRESS = "pairs.jsonl", "progress.json"
-FORMAT_VERSION = 1
+PAIRS = "pairs.jsonl"
 STRETCH = 1024  # sentences
 
 # From sentences, and the number of those before them, to the outputs for each.
@@ -21,24 +18,11 @@ Teacher = Callable[[Iterator[str], int], Iterator[Sequence[str]]]
 
 
 @dataclass
-class Progress:
-    request: dict[str, Any]  # all that shapes the pairs
+class Progress(Record):
+    file = "progress.json"
     sentences: int = 0
     pairs: int = 0
     size: int = 0  # of the whole stretches in the file, in bytes
-
-    def save(self, work: Path) -> None:
-        with replacing(work / PROGRESS) as file:
-            json.dump({"format_version": FORMAT_VERSION, **asdict(self)}, file, indent=2)
-
-    @classmethod
-    def load(cls, work: Path) -> "Progress":
-        try:
-            stored = json.loads((work / PROGRESS).read_text(encoding="utf-8"))
-            check_format_version(work / PROGRESS, stored.pop("format_version"), FORMAT_VERSION)
-            return cls(**stored)
-        except (OSError, ValueError, KeyError, TypeError, AttributeError):
-            raise InputError(f"{work}: is in the way, and is not a run that can resume") from None
 
 
 def teach(

@@ -2,9 +2,11 @@
 
 import json
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from tabulate import tabulate
 
 from fairseq_paraphrase.cli import main as command
@@ -12,9 +14,9 @@ from fairseq_paraphrase.corpus.outputs import read_outputs
 from fairseq_paraphrase.corpus.text import read_lines
 from fairseq_paraphrase.corpus.writing import replacing
 from fairseq_paraphrase.evaluation.bleu import IBLEU_ALPHA
-from fairseq_paraphrase.evaluation.measures import HEADERS
+from fairseq_paraphrase.evaluation.measures import HEADERS, statistics
 from fairseq_paraphrase.evaluation.meteor import Meteor
-from fairseq_paraphrase.evaluation.scores import COPYING, evaluate
+from fairseq_paraphrase.evaluation.scores import COPYING, from_statistics, signature_of
 from grid.cells import Split
 from grid.recipes import CONTROL, SYSTEMS
 
@@ -33,18 +35,24 @@ def label_of(split: Split, name: str) -> str:
     return SYSTEMS[name].label + own_vectors * " trained on the training text"
 
 
+@cache
+def statistics_of(folder: Path, outputs: Path, meteor: Meteor | None) -> np.ndarray:
+    """Those of the sources and of the control serve every row."""
+    sources, references = (read_lines(folder / f"test.{side}") for side in ("src", "tgt"))
+    return statistics(sources, [references], read_outputs(outputs), meteor)
+
+
 def scores_of(split: Split, name: str, meteor: Meteor | None) -> dict[str, Any]:
     """Scored again only if METEOR or the control has come since."""
     path, control = split.outputs(name).with_name("scores.json"), split.outputs(CONTROL)
     tested = name != CONTROL and control.exists()
     scores = json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
     if not scores or (meteor and "meteor" not in scores) or (tested and "against" not in scores):
-        sources, references = (read_lines(split.text(f"test.{side}")) for side in ("src", "tgt"))
-        outputs, rival = (
-            read_outputs(split.outputs(name)),
-            read_outputs(control) if tested else None,
-        )
-        result = evaluate(sources, [references], outputs, IBLEU_ALPHA, meteor=meteor, rival=rival)
+        text, copies = split.data() / "text", split.text("test.src")
+        own, copied = (statistics_of(text, it, meteor) for it in (split.outputs(name), copies))
+        rival = statistics_of(text, control, meteor) if tested else None
+        signature = signature_of(1, IBLEU_ALPHA, meteor)
+        result = from_statistics(own, copied, rival, IBLEU_ALPHA, signature)
         with replacing(path) as file:
             json.dump(scores := result.to_json(), file, indent=2)
     return dict(scores)
