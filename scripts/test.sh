@@ -9,5 +9,9 @@ export PATH=${VENV:-$PWD/.venv}/bin:$PATH
 
 ruff check .
 ruff format --check .
-mypy
-pytest --numprocesses 2 --dist loadfile "$@"
+mypy & # beside the tests, as it uses one core
+types=$!
+status=0
+pytest --numprocesses 2 --dist loadfile "$@" || status=$?
+wait "$types"
+exit "$status"

@@ -121,9 +121,8 @@ def test_greedy_decoding_gives_the_tokens_of_fairseqs_search(pair, task):
 
 def test_a_checkpoint_is_refused_with_another_dictionary_of_the_same_size(pair, task, tmp_path):
     weights = pair.state_dict()
-    state = {"model": weights, "optimizer_history": [{"optimizer_name": "", "num_updates": 0}]}
-    state["optimizer_history"][0]["lr_scheduler_state"] = {}
-    torch.save(state | {"extra_state": {"train_iterator": {}}}, tmp_path / "checkpoint.pt")
+    config = {"model": {"_name": "conv_adv_generator"}, "task": {"data": "data"}}
+    torch.save({"model": weights, "cfg": config}, tmp_path / "checkpoint.pt")
     load_generator(pair.generator, tmp_path / "checkpoint.pt")
 
     task.target_dictionary.symbols[4:6] = ["w1", "w0"]

@@ -68,10 +68,10 @@ def test_a_user_dir_and_other_paths_are_left_alone(state, mark, tmp_path, comman
         {"encoder_layers": 10**9},
         {"embed_dim": 10**9},
         {"arch": "transformer", "encoder_layers": 10**9},
-        {"arch": "transformer", "encoder_ffn_embed_dim": 10**9},
+        {"arch": "transformer", "encoder_ffn_embed_dim": 10**5},
         {"arch": "transformer", "max_source_positions": 10**9},
-        {"arch": "lstm", "decoder_hidden_size": 10**6},
-        {"arch": "fconv", "encoder_layers": "[(1000000, 3)] * 9", "decoder_layers": "[(8, 3)]"}
+        {"arch": "lstm", "decoder_hidden_size": 5000},
+        {"arch": "fconv", "encoder_layers": "[(5000, 3)] * 900", "decoder_layers": "[(8, 3)]"}
         | {"max_source_positions": 99, "max_target_positions": 99},
     ],
 )

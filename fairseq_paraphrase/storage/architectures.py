@@ -5,8 +5,10 @@ fairseq's own builders take file names from a config, and pass some of its strin
 
 import re
 from argparse import Namespace
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict
+from threading import get_ident
 from types import SimpleNamespace
 from typing import Any
 
@@ -43,6 +45,7 @@ STOCK_NUMBERS = re.compile(
     r"|max_(source|target)_positions|layernorm_embedding|cross_self_attention"
 )
 MOST_POSITIONS = 100_000  # as many as fairseq allows an LSTM
+REGISTRATIONS = 5  # of one stored weight, at most: tying and weight norm register it again
 STOCK_STRINGS = ("activation_fn", "encoder_layers", "decoder_layers", "decoder_attention")
 
 
@@ -116,26 +119,39 @@ def build_fconv(args: Namespace, source: Any, target: Any) -> nn.Module:
     return fconv.FConvModel(encoder, decoder)
 
 
-def check_size(
-    weights: Mapping[str, Tensor], config: Mapping[str, Any], source: Any, target: Any
-) -> None:
-    """Settings must not make fairseq fill more memory than the weights that they came with."""
+@contextmanager
+def no_larger_than(weights: Mapping[str, Tensor], config: Mapping[str, Any]) -> Iterator[None]:
+    """Settings must not make fairseq fill much more memory than the weights that came with them.
+
+    A parameter is registered before its memory is written to.
+    """
     for name, value in describe(config).items():
         most = MOST_LAYERS if name.endswith("layers") else MOST_POSITIONS
         if name.endswith(("layers", "positions")) and not isinstance(value, str) and value > most:
             raise InputError(f"its settings describe no model ({name} is {value})")
-    with torch.device("meta"):
-        needed = sum(it.numel() for it in build(config, source, target).parameters())
-    if needed > sum(it.numel() for it in weights.values()):
-        raise InputError("the weights do not fit the settings and dictionary (there are too few)")
+    left, thread = REGISTRATIONS * sum(it.numel() for it in weights.values()), get_ident()
+
+    def count(module: nn.Module, name: str, parameter: Tensor | None) -> None:
+        nonlocal left
+        if (
+            parameter is not None
+            and get_ident() == thread
+            and (left := left - parameter.numel()) < 0
+        ):
+            raise InputError(
+                "the weights do not fit the settings and dictionary (they are too few)"
+            )
+
+    with nn.modules.module.register_module_parameter_registration_hook(count):
+        yield
 
 
 def upgraded(
     weights: dict[str, Tensor], config: Mapping[str, Any], source: Any, target: Any
 ) -> dict[str, Tensor]:
     """The weights of an older fairseq under today's names."""
-    check_size(weights, config, source, target)
-    network, weights = build(config, source, target), dict(weights)
+    with no_larger_than(weights, config):
+        network, weights = build(config, source, target), dict(weights)
     try:
         network.upgrade_state_dict(weights)
     except (LookupError, RuntimeError) as error:
@@ -144,8 +160,8 @@ def upgraded(
 
 
 def load_stock(weights: Weights, source: Any, target: Any) -> nn.Module:
-    check_size(weights.tensors, weights.settings, source, target)
-    network = build(weights.settings, source, target)
+    with no_larger_than(weights.tensors, weights.settings):
+        network = build(weights.settings, source, target)
     fill(network, weights)
     network.make_generation_fast_(need_attn=False)
     return network.requires_grad_(False)

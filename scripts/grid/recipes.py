@@ -52,7 +52,7 @@ SCALES = {
         common="--max-tokens 2500 --max-tokens-valid 8000 --adam-betas (0.9,0.98) --clip-norm 1"
         " --truncate-training 40 --dropout 0",
         conv="--arch conv_adv_generator_small --lr 4e-3",
-        transformer=f"{transformer(192, 512, 3, 4)} --lr 2e-3 --sampled-softmax 1000",
+        transformer=f"{transformer(192, 512, 2, 4)} --lr 2e-3 --sampled-softmax 1000",
         discriminator="--discriminator-lr 1e-3",
     ),
     "paper": Scale(
