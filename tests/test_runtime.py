@@ -17,7 +17,7 @@ from fairseq_paraphrase.decoding.prices import Prices
 from fairseq_paraphrase.decoding.steering import Steering
 from fairseq_paraphrase.paraphraser import load_engine
 from fairseq_paraphrase.runtime import convolution
-from fairseq_paraphrase.runtime.loading import load_network
+from fairseq_paraphrase.storage.loading import load_network
 
 LIMIT = 14
 

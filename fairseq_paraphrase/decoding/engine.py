@@ -18,8 +18,8 @@ from fairseq_paraphrase.decoding.shortlist import COMMON_TOKENS, Shortlist
 from fairseq_paraphrase.decoding.steering import Steering
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.modules.pointer import nll_with_copying, split_pointer
-from fairseq_paraphrase.runtime.loading import load_network
 from fairseq_paraphrase.runtime.network import Network, Searchable
+from fairseq_paraphrase.storage.loading import load_network
 from fairseq_paraphrase.storage.stored_model import StoredModel
 
 LOGIT_ROWS = 256  # at a time, which stay in the cache

@@ -15,8 +15,8 @@ from fairseq_paraphrase.decoding.engine import Choose, Engine, translate
 from fairseq_paraphrase.decoding.mixture import MixtureDecoding
 from fairseq_paraphrase.decoding.shortlist import Shortlist
 from fairseq_paraphrase.decoding.steering import Steering, token_bars
-from fairseq_paraphrase.runtime.loading import load_network
 from fairseq_paraphrase.runtime.network import Searchable
+from fairseq_paraphrase.storage.loading import load_network
 from fairseq_paraphrase.storage.stored_model import RoundTrip, StoredModel
 
 REMEMBERED = 20_000  # sentences whose pivots are kept; searches and rankings come back to them

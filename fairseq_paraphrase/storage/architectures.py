@@ -17,7 +17,6 @@ from fairseq import models
 from fairseq.models import fconv
 from torch import Tensor, nn
 
-import fairseq_paraphrase.plugin  # noqa: F401
 from fairseq_paraphrase import settings
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.models import (
