@@ -25,6 +25,7 @@ PARTS = {
     "quantizer": quantizer.compare,
     "start": scale.cold_start,
     "scale": scale.growth,
+    "files": scale.large_files,
 }
 
 

@@ -93,12 +93,8 @@ def test_formulas_are_escaped_and_a_second_run_keeps_its_columns_apart(text_run,
 @pytest.mark.parametrize("cell", ["=A1", "+A1", "-2+A1", "@x", " =A1", "\tx", '"=A1"', "- item"])
 def test_each_kind_of_formula_is_escaped_but_no_number(cell):
     assert escape_formula(cell) == f"'{cell}"
-    assert [escape_formula(text) for text in ("-1", "+0,5", "-", "a=b")] == [
-        "-1",
-        "+0,5",
-        "-",
-        "a=b",
-    ]
+    harmless = ["-1", "+0,5", " -.5e3% ", "-", "a=b"]
+    assert list(map(escape_formula, harmless)) == harmless
 
 
 def test_json_values_stay_as_typed(text_run, tmp_path, command):

@@ -8,6 +8,7 @@ from helpers import SAMPLE, run, write
 from rouge_score.rouge_scorer import RougeScorer
 
 from fairseq_paraphrase.cli import main
+from fairseq_paraphrase.evaluation import measures
 from fairseq_paraphrase.evaluation.scores import evaluate
 
 
@@ -106,3 +107,11 @@ def test_the_table_has_the_copy_row_and_needs_no_torch(tmp_path):
         imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
         assert "argparse" in imported
         assert not imported & {"torch", "fairseq"}
+
+
+def test_statistics_do_not_depend_on_the_blocks(monkeypatch):
+    sources, outputs = ["a b c", "d e", "f g h i", "j"], ["a b", "d e", "i h g f", ""]
+    references = [["a b c", "e", "f g", "j"], ["", "d e f", "i h g", "k"]]
+    whole = measures.statistics(sources, references, outputs)
+    monkeypatch.setattr(measures, "BLOCK", 3)
+    assert measures.statistics(sources, references, outputs).tolist() == whole.tolist()

@@ -101,7 +101,7 @@ def find_text_column(path: Path, rows: Sequence[Row], column: str | None) -> tup
 
 def read_json_dataset(path: Path, column: str | None, encoding: str | None) -> Dataset:
     objects = jsonl.read_objects(path, encoding)
-    names = jsonl.keys_of(objects)
+    names = jsonl.keys_of(path, objects)
     candidates = (matching(names, name) for name in ([column] if column else TEXT_HEADERS))
     if len(found := next(filter(None, candidates), [])) != 1:
         cause = f"no single key {column or 'text'!r} among {names!r:.200}; use --column"

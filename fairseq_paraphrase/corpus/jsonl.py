@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from fairseq_paraphrase.corpus.text import read_lines
+from fairseq_paraphrase.corpus.text import MOST_COLUMNS, read_lines
 from fairseq_paraphrase.errors import InputError
 
 SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -46,9 +46,16 @@ def read_objects(path: Path, encoding: str | None = None) -> list[tuple[int, dic
     return objects
 
 
-def keys_of(objects: list[tuple[int, dict[str, Any]]]) -> list[str]:
+def keys_of(path: Path, objects: list[tuple[int, dict[str, Any]]]) -> list[str]:
     """All keys, in the order in which they first occur."""
-    return list(dict.fromkeys(key for _, members in objects for key in members))
+    found: dict[str, Any] = {}
+    for line, members in objects:
+        found |= members
+        if len(found) > MOST_COLUMNS:
+            raise InputError.at(
+                path, line, f"the file has more than {MOST_COLUMNS:,} different keys"
+            )
+    return list(found)
 
 
 def to_json(value: Any) -> str:

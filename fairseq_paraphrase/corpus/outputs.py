@@ -6,7 +6,7 @@ from pathlib import Path
 from fairseq_paraphrase.corpus.text import read_lines
 from fairseq_paraphrase.errors import InputError
 
-DECODED = re.compile(r"D-(\d+)\t[^\t]*(?:\t(.*))?")  # sentence number, score, text
+DECODED = re.compile(r"D-(\d{1,12})\t[^\t]*(?:\t(.*))?")  # sentence number, score, text
 
 
 def read_outputs(path: Path, encoding: str | None = None) -> list[str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fairseq_paraphrase.corpus import jsonl
-from fairseq_paraphrase.corpus.text import LONGEST_LINE, read_lines
+from fairseq_paraphrase.corpus.text import LONGEST_LINE, MOST_COLUMNS, read_lines
 from fairseq_paraphrase.errors import InputError
 
 TABLES = (".csv", ".tsv", *jsonl.SUFFIXES)
@@ -46,7 +46,7 @@ def read_table(path: Path, encoding: str | None = None, quoted: bool | None = No
     """Read every row as text. With ``quoted=None`` the file's content decides on quoting."""
     if path.suffix.lower() in jsonl.SUFFIXES:
         objects = jsonl.read_objects(path, encoding)
-        names = jsonl.keys_of(objects)
+        names = jsonl.keys_of(path, objects)
         body = [Row(line, [jsonl.to_cell(it.get(name)) for name in names]) for line, it in objects]
         return Table([Row(0, names), *body], "", True)
     lines = read_lines(path, encoding)
@@ -61,6 +61,8 @@ def read_table(path: Path, encoding: str | None = None, quoted: bool | None = No
     if quoted is None:
         quoted = separator != "\t" or uses_quoting(path, lines)
     rows = parse_quoted(path, lines, separator) if quoted else parse_plain(lines, separator)
+    if wide := next((row for row in rows if any(row.cells[MOST_COLUMNS:])), None):
+        raise InputError.at(path, wide.line, f"has more than {MOST_COLUMNS:,} columns")
     if guessed and quoted:
         refuse_swallowed_rows(path, rows, lines, separator)
     return Table(rows, separator, quoted)

@@ -15,6 +15,7 @@ logger = logging.getLogger(__name__)
 
 BOM = "\ufeff"
 LONGEST_LINE = 1_000_000  # characters; also of a field that spans lines
+MOST_COLUMNS = 10_000  # each row is filled up to the widest
 WESTERN = "cp1252"  # what spreadsheets on Western Windows save; it covers Latin-1
 KEEP_BAD_BYTES = "fairseq_paraphrase.keep_bad_bytes"
 BAD_BYTE = regex.compile(r"[\udc00-\udcff]")

@@ -15,11 +15,11 @@ from fairseq_paraphrase.errors import InputError
 
 # A spreadsheet strips leading spaces, and the quote marks of a file that was written unquoted.
 FORMULA = re.compile(r'[\t\r]|[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20]')
-HARMLESS = re.compile(r" *[+\-]?(\d*[.,]?\d+([eE][+\-]?\d+)?%?)? *")  # numbers, or a lone sign
+HARMLESS = re.compile(r"[+\-]?((\d*[.,])?\d+([eE][+\-]?\d+)?%?)?")  # numbers, or a lone sign
 
 
 def escape_formula(cell: str) -> str:
-    return f"'{cell}" if FORMULA.match(cell) and not HARMLESS.fullmatch(cell) else cell
+    return f"'{cell}" if FORMULA.match(cell) and not HARMLESS.fullmatch(cell.strip(" ")) else cell
 
 
 def check_output(out: Path, source: Path) -> None:

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from fairseq_paraphrase.corpus.text import stream_lines
 from fairseq_paraphrase.errors import InputError
 
 COMMONEST_WORDS = 100_000  # as in the adversarial paper; the files list the commonest first
+HEADER = re.compile(r"(\d{1,12}) (\d{1,6}) *")  # the number of words, and their width
 OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
 
@@ -29,8 +31,8 @@ def read_word_vectors(path: Path, count: int, lowercase: bool) -> dict[str, np.n
         word, *fields = line.rstrip(" ").split(" ")
         if not fields and not word:
             continue
-        if not width and len(fields) == 1 and word.isdecimal() and fields[0].isdecimal():
-            declared, width = int(word), int(fields[0])
+        if not width and (sizes := HEADER.fullmatch(line)):
+            declared, width = map(int, sizes.groups())
             continue
         width, rows = width or len(fields), rows + 1
         try:

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from sacrebleu.metrics.bleu import BLEU
+from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
 IBLEU_ALPHA = 0.9
 ORDER = 4
 STATISTICS = 2 + 2 * ORDER  # the two lengths, then matches and totals per n-gram order
+TOKENS = Tokenizer13a()  # one for all, as each remembers the last 65,000 sentences
 
 
 def bleu_statistics(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> list[int]:
@@ -24,6 +26,7 @@ def sentence_statistics(
 ) -> list[list[int]]:
     """The same counts for each sentence."""
     metric = BLEU(lowercase=True, tokenize="13a", force=True, effective_order=True)
+    metric.tokenizer = TOKENS
     scores = (
         metric.sentence_score(hypothesis, list(filter(None, own)) or [""])
         for hypothesis, *own in zip(hypotheses, *references, strict=True)

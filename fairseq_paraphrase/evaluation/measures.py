@@ -5,12 +5,18 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 from rouge_score.rouge_scorer import RougeScorer
-from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
-from fairseq_paraphrase.evaluation.bleu import STATISTICS, bleu_from, ibleu, sentence_statistics
+from fairseq_paraphrase.evaluation.bleu import (
+    STATISTICS,
+    TOKENS,
+    bleu_from,
+    ibleu,
+    sentence_statistics,
+)
 from fairseq_paraphrase.evaluation.meteor import Meteor, meteor_from
 from fairseq_paraphrase.evaluation.words import WORD
 
+BLOCK = 5000  # sentences, so that all measures find their tokens remembered
 HEADERS = {
     "bleu2": "BLEU-2",
     "bleu4": "BLEU-4",
@@ -58,9 +64,8 @@ def rouge(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> lis
 
 def copies(hypotheses: Sequence[str], sources: Sequence[str]) -> list[bool]:
     """Which outputs BLEU cannot tell from their input: same tokens, case aside."""
-    tokens = Tokenizer13a()
     pairs = zip(hypotheses, sources, strict=True)
-    return [tokens(hyp.lower()) == tokens(source.lower()) for hyp, source in pairs]
+    return [TOKENS(hyp.lower()) == TOKENS(source.lower()) for hyp, source in pairs]
 
 
 def statistics(
@@ -70,16 +75,18 @@ def statistics(
     meteor: Meteor | None = None,
 ) -> np.ndarray:
     """A row for each sentence; ``scores_from`` reads the sum of any choice of them."""
-    return np.column_stack(
-        [
-            sentence_statistics(hypotheses, references),
-            sentence_statistics(hypotheses, [sources]),
-            rouge(hypotheses, references),
-            copies(hypotheses, sources),
-            np.ones(len(sources)),
-            *([meteor.statistics(hypotheses, references)] if meteor else []),
-        ]
-    )
+
+    def block(start: int) -> np.ndarray:
+        said, asked, *wanted = (
+            it[start : start + BLOCK] for it in (hypotheses, sources, *references)
+        )
+        bleus = sentence_statistics(said, wanted), sentence_statistics(said, [asked])
+        return np.column_stack(
+            [*bleus, rouge(said, wanted), copies(said, asked), np.ones(len(said))]
+        )
+
+    rows = np.concatenate([block(start) for start in range(0, len(sources), BLOCK)])
+    return np.column_stack([rows, meteor.statistics(hypotheses, references)]) if meteor else rows
 
 
 def scores_from(sums: np.ndarray, alpha: float) -> Scores:

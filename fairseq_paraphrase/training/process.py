@@ -18,9 +18,18 @@ FULL_DISK = 2**20  # bytes
 
 def run_fairseq_train(arguments: Sequence[str], log: Path, lock: Sequence[int] = ()) -> None:
     """``lock`` stays held for as long as the training lives, even if this process is killed."""
-    updates = int(last_value(arguments, "--max-update"))
+    try:
+        follow(arguments, log, lock)
+    except (InputError, OSError):
+        if shutil.disk_usage(log.parent).free >= FULL_DISK:
+            raise
+        cause = os.strerror(errno.ENOSPC)  # which torch's own error does not say
+        raise InputError(f"{log.parent}: {cause}; free some, and run it again") from None
+
+
+def follow(arguments: Sequence[str], log: Path, lock: Sequence[int]) -> None:
     command = [sys.executable, "-m", "fairseq_cli.train", *arguments]
-    progress, last = Progress(updates), ""
+    progress, last = Progress(int(last_value(arguments, "--max-update"))), ""
     with (
         log.open("a", encoding="utf-8", buffering=1) as file,
         subprocess.Popen(
@@ -41,8 +50,6 @@ def run_fairseq_train(arguments: Sequence[str], log: Path, lock: Sequence[int] =
         except BaseException:
             process.kill()  # checkpoints are written aside and renamed, so the last one is whole
             raise
-    if process.returncode and shutil.disk_usage(log).free < FULL_DISK:  # torch does not say so
-        raise InputError(f"{log.parent}: {os.strerror(errno.ENOSPC)}; free some, and run it again")
     if process.returncode:
         raise InputError(
             f"fairseq-train failed (status {process.returncode}): {last:.300}; see {log}"

@@ -17,9 +17,10 @@ class Sizes(NamedTuple):
     long_updates: int  # before losses are compared
     sentences: int  # for greedy decoding
     lines: int  # of the shorter input, when growth is measured
+    pairs: int  # the same for the commands that hold their input; Quora has 149,263
 
 
-FULL, QUICK = Sizes(3, 12, 200, 16_384, 30_000), Sizes(1, 4, 30, 8192, 500)
+FULL, QUICK = Sizes(3, 12, 200, 16_384, 30_000, 150_000), Sizes(1, 4, 30, 8192, 500, 500)
 
 
 @dataclass
