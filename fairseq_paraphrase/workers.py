@@ -46,8 +46,9 @@ class Workers:
         pending: deque[tuple[Any, Future[Any]]] = deque()
 
         def next_result() -> Any:
+            error = pending[0][1].exception()  # waits; the window is pending until then
             window, future = pending.popleft()
-            if (error := future.exception()) is None:
+            if error is None:
                 return future.result()
             self.give_up(error)
             return work(window, request)
@@ -69,12 +70,16 @@ class Workers:
                 pending.append((window, future))
                 while pending and (pending[0][1].done() or len(pending) > 2 * IN_FLIGHT * count):
                     yield next_result()
+            while pending:
+                yield next_result()
         except Exception:  # as without helpers, what came before a bad line is delivered
             while pending:
                 yield next_result()
             raise
-        while pending:
-            yield next_result()
+        finally:  # after Ctrl-C or a closed pipe, Python's exit would wait for these
+            if self.pool is not None and not all(it.done() for _, it in pending):
+                self.pool.shutdown(kill_workers=True)
+                self.pool = self.ready = None
 
     def submit(self, helpers: int, threads: int, window: Any, request: Any) -> "Future[Any]":
         try:

@@ -12,8 +12,10 @@ from pathlib import Path
 import pytest
 from helpers import ENV, PLUGIN, ROOT, load, on_two_ranks, run, same_weights, write
 
+from fairseq_paraphrase import InputError
 from fairseq_paraphrase.cli import main
 from fairseq_paraphrase.corpus.folders import replacing_entries, working_in
+from fairseq_paraphrase.training import process
 
 WATCHED = [sys.executable, ROOT / "tests" / "train_and_watch.py"]
 COMMAND = [sys.executable, "-m", "fairseq_paraphrase"]
@@ -145,3 +147,11 @@ def test_two_runs_cannot_share_a_folder(pairs_file, tmp_path, fails):
     with pytest.raises(SystemExit, match="No such file"):
         main(["train", str(tmp_path / "missing.tsv"), "--out", str(tmp_path / "m")])
     assert not list(tmp_path.iterdir())
+
+
+def test_a_full_disk_in_training_is_named_as_the_cause(tmp_path, monkeypatch):
+    log = tmp_path / "train.log"
+    log.mkdir()  # so that it cannot be written
+    monkeypatch.setattr(process, "FULL_DISK", 2**60)
+    with pytest.raises(InputError, match=f"{tmp_path}: No space left on device; free some"):
+        process.run_fairseq_train(["--max-update", "1"], log)

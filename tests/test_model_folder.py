@@ -36,6 +36,13 @@ def test_a_moved_folder_gives_the_same_without_pickle(pairs_run, copy, monkeypat
     assert names == {"README.md", "config.json", "dict.txt", "model.safetensors", "tokenizer"}
 
 
+def test_a_hub_out_of_reach_is_named_in_one_line(pairs_file, tmp_path, monkeypatch, fails):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    assert "some/model: not a folder, nor" in fails("generate", "--model", "some/model", "Why?")
+    flags = ["--tokens", "gpt2", "--pretrained", "some/gpt2", "--out", tmp_path / "data"]
+    assert "--pretrained some/gpt2: not a folder" in fails("prepare", pairs_file, *flags)
+
+
 def test_a_hub_name_loads_from_the_hubs_cache(copy, tmp_path, monkeypatch):
     repository, commit = tmp_path / "hub" / "models--someone--paraphraser", "a" * 40
     shutil.copytree(copy, repository / "snapshots" / commit)

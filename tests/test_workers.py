@@ -5,6 +5,7 @@ import shutil
 import time
 from itertools import count
 
+import psutil
 import pytest
 
 from fairseq_paraphrase import InputError, Paraphraser, paraphraser
@@ -40,6 +41,25 @@ def test_a_helper_that_dies_costs_no_result(caplog):
     results = list(workers.map(lambda window, _: window, until(lambda: caplog.text), None))
     assert results == list(range(len(results)))
     assert "going on without helpers" in caplog.text
+
+
+def test_ctrl_c_ends_a_helper_in_mid_window(tmp_path):
+    def endless(window, mark):
+        mark.with_suffix(".new").write_text(str(os.getpid()))
+        mark.with_suffix(".new").rename(mark)
+        time.sleep(300)
+
+    def own(window, mark):
+        if window == 1:
+            workers.ready.result()  # so the next two go to the helper
+        elif window > 1:
+            list(until(mark.exists))
+            raise KeyboardInterrupt
+
+    workers, mark = Workers(2, lambda: endless), tmp_path / "pid"
+    with pytest.raises(KeyboardInterrupt):
+        list(workers.map(own, range(9), mark))
+    assert not psutil.pid_exists(int(mark.read_text()))
 
 
 def test_what_came_before_a_bad_line_is_delivered():
