@@ -35,7 +35,7 @@ setup(
         'fairseq==0.12.2; python_version < "3.11"',
         f"hydra-core>=1.3.2,<1.4; {FORK}",
         f"omegaconf>=2.3,<2.4; {FORK}",
-        "torch>=2.6",
+        "torch>=2.6,<2.15",  # fairseq needs torch.jit.script, which later releases lack
         "huggingface-hub>=0.24",
         "jinja2>=3",
         "loky>=3.4",

@@ -3,12 +3,12 @@
 #
 #   scripts/check_environments.sh [PYTHON:INSTALLER:SOURCE...]     such as python3.12:uv:git
 #
-# INSTALLER is pip or uv, and SOURCE is wheel or git. TORCH holds the installer's arguments for
-# torch, which comes first: TORCH="torch --index-url https://download.pytorch.org/whl/cpu".
+# INSTALLER is pip or uv, and SOURCE is wheel or git. TORCH holds the installer's arguments for a
+# torch to install first, such as a CPU build; without it, the package's own requirement decides.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 [ $# -gt 0 ] || set -- python3.11:{pip:wheel,uv:git} python3.12:{pip:git,uv:wheel} python3.10:pip:wheel
-read -ra torch <<<"${TORCH:-torch}"
+read -ra torch <<<"${TORCH:-}"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 unset PYTHONPATH
@@ -32,7 +32,7 @@ install() {
   pip) python -c 'import sys; sys.exit(sys.version_info < (3, 11))' || pip install 'pip<24.1' ;;
   *) echo "no such installer: $installer" && return 1 ;;
   esac
-  "${add[@]}" "${torch[@]}"
+  [ ${#torch[@]} = 0 ] || "${add[@]}" "${torch[@]}"
   "${add[@]}" "$source"
 }
 
