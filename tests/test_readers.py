@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from readers import READERS, refusal, sound_file
 
 from fairseq_paraphrase.corpus.text import MOST_COLUMNS
+from fairseq_paraphrase.data.vocabulary import Vocabulary
 
 BITS = [
     b"",
@@ -56,3 +57,8 @@ def test_a_sound_file_is_read_and_a_binary_one_is_not(tmp_path, name):
 def test_too_many_columns_are_refused_before_each_row_is_filled_up(tmp_path, name, content, line):
     assert f"line {line}: " in (message := refusal(tmp_path / name, content.encode()))
     assert "more than 10,000" in message
+
+
+def test_blank_lines_of_a_dictionary_take_no_index(tmp_path):
+    (path := tmp_path / "dict.txt").write_bytes(b"go 3\r\n \r\nstay 1\r\n\r\n")
+    assert Vocabulary.load(path).symbols[4:] == ["go", "stay"]

@@ -30,7 +30,8 @@ class Vocabulary:
     def load(cls, path: Path) -> "Vocabulary":
         try:
             with path.open(encoding="utf-8-sig") as file:
-                rows = [line.rstrip().removesuffix(OVERWRITE).rsplit(" ", 1) for line in file]
+                lines = filter(None, map(str.rstrip, file))
+                rows = [line.removesuffix(OVERWRITE).rsplit(" ", 1) for line in lines]
             return cls([symbol for symbol, _ in rows], [int(count) for _, count in rows])
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from None
