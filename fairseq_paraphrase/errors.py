@@ -16,6 +16,11 @@ class InputError(Exception):
         return cls(f"{path}, line {line}: {cause}")
 
 
+def counted(number: int, noun: str) -> str:
+    """For messages: "1 line", "2,000 lines"."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 @contextmanager
 def exit_on_input_error() -> Iterator[None]:
     """End the program with one line and no traceback. Also usable as a decorator."""

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, overload
 
-from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.errors import InputError, counted
 from fairseq_paraphrase.meaning import DEFAULT_MODEL
 from fairseq_paraphrase.quiet import quietly
 from fairseq_paraphrase.results import PairScore, Paraphrase, Paraphrases, ShortfallWarning
@@ -139,7 +139,8 @@ class Paraphraser:
             windows = iter(lambda: [require_text(t, "text") for t in islice(texts, size)], [])
             for found in self._workers.map(self._paraphrase_all, windows, request):
                 if short := sum(bool(r.shortfall and r[0].text.strip()) for r in found):
-                    message = f"{short} of {len(found)} inputs got fewer than {n} paraphrases"
+                    inputs, wanted = counted(len(found), "input"), counted(n, "paraphrase")
+                    message = f"{short} of {inputs} got fewer than {wanted}"
                     warnings.warn(message, ShortfallWarning, stacklevel=3)
                 yield from found
 

@@ -121,7 +121,7 @@ def test_generate_gives_one_line_per_line_from_any_source(model, tmp_path, comma
     (printed,) = {command("generate", "--model", model, *source) for source in sources}
     outputs = printed.out.splitlines()
     assert [a == b for a, b in zip(lines, outputs, strict=True)] == [False, True, True, False]
-    assert "1 of 3 inputs got fewer than 1 paraphrases; 1 got none" in printed.err
+    assert "1 of 3 inputs got fewer than 1 paraphrase; 1 got none" in printed.err
 
 
 def test_generate_in_json_lines_states_each_shortfall(text_run, command):

@@ -13,6 +13,7 @@ from tqdm import tqdm
 from fairseq_paraphrase.cli import paraphrasing, shared
 from fairseq_paraphrase.corpus.dataset import read_dataset
 from fairseq_paraphrase.corpus.writing import check_output, write_dataset
+from fairseq_paraphrase.errors import counted
 
 ADDED_COLUMNS = ("source_row", "paraphrase_number")
 
@@ -44,7 +45,8 @@ def run(args: argparse.Namespace) -> None:
 
     names = [*data.names, *(unused_name(name, data.names) for name in ADDED_COLUMNS)]
     write_dataset(args.out, replace(data, names=names), rows(), escape=not args.no_escape)
-    print(f"Kept {len(data.rows):,} rows and added {session.paraphrases:,}. Wrote {args.out}")
+    kept = counted(len(data.rows), "row")
+    print(f"Kept {kept} and added {session.paraphrases:,}. Wrote {args.out}")
     session.report_shortfall()
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from fairseq_paraphrase.allocator import keep_freed_memory
 from fairseq_paraphrase.cli import shared
+from fairseq_paraphrase.errors import counted
 from fairseq_paraphrase.paraphraser import MOST_WORKERS, Paraphraser
 from fairseq_paraphrase.results import Paraphrases, ShortfallWarning
 from fairseq_paraphrase.rewriting.request import MOST_PARAPHRASES, WIDEST_BEAM, check_beam
@@ -71,7 +72,8 @@ class Session:
     def report_shortfall(self) -> None:
         if self.short:
             print(
-                f"Shortfall: {self.short:,} of {self.inputs:,} inputs got fewer than "
-                f"{self.args.n} paraphrases; {self.unchanged:,} got none and stay unchanged.",
+                f"Shortfall: {self.short:,} of {counted(self.inputs, 'input')} got fewer than "
+                f"{counted(self.args.n, 'paraphrase')}; "
+                f"{self.unchanged:,} got none and stay unchanged.",
                 file=sys.stderr,
             )

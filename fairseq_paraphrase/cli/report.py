@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fairseq_paraphrase.cli import shared, systems
 from fairseq_paraphrase.corpus.writing import replacing
-from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.errors import InputError, counted
 from fairseq_paraphrase.paraphraser import Paraphraser
 from fairseq_paraphrase.reporting.logs import read_validations
 from fairseq_paraphrase.reporting.marking import Verdicts, marked
@@ -53,7 +53,8 @@ def run(args: argparse.Namespace) -> None:
         for index, row in shown.items()
     ]
     signature = scores.signature_of(len(references), args.alpha, meteor)
-    method, by_system = f"{len(sources):,} sentences; {signature}", zip(files, results, strict=True)
+    method = f"{counted(len(sources), 'sentence')}; {signature}"
+    by_system = zip(files, results, strict=True)
     page = render(dict(by_system), copying, method, logs, examples, judged=bool(verdicts))
     with replacing(args.out) as file:
         file.write(page.encode(errors="replace").decode())  # a name may hold a stray byte

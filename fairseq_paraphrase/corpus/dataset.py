@@ -10,7 +10,7 @@ from fairseq_paraphrase.corpus.pairs import HEADER_SEARCH_ROWS, PairCorpus, used
 from fairseq_paraphrase.corpus.sentences import detokenize, is_plain_text, looks_tokenized
 from fairseq_paraphrase.corpus.table import Row, read_table
 from fairseq_paraphrase.corpus.text import read_lines, tidy
-from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.errors import InputError, counted
 
 TEXT_HEADERS = ("text", "sentence", "utterance", "question", "query")
 
@@ -55,7 +55,8 @@ def read_dataset(
     dataset = Dataset(names, [], [], index, has_header=header is not None, quoted=table.quoted)
     for row in body:
         if used_width(row) > len(names):
-            cause = f"expected {len(names)} columns, found {used_width(row)} ({table.describe()})"
+            expected = counted(len(names), "column")
+            cause = f"expected {expected}, found {used_width(row)} ({table.describe()})"
             raise InputError.at(path, row.line, cause)
         if header is None or row.cells != header.cells:
             cells = row.cells + [""] * len(names)  # some programs leave out empty cells at the end

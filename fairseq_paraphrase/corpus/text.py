@@ -9,7 +9,7 @@ from pathlib import Path
 
 import regex
 
-from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.errors import InputError, counted
 
 logger = logging.getLogger(__name__)
 
@@ -117,7 +117,8 @@ def align(files: Sequence[tuple[Path, list[str]]]) -> list[list[str]]:
         raise InputError(f"{longest}: the file holds no text")
     for path, lines in files:
         if len(lines) < needed:
-            cause = f"has no partner in {path}, which has {len(lines)} lines against {needed}"
+            found = counted(len(lines), "line")
+            cause = f"has no partner in {path}, which has {found} against {needed:,}"
             raise InputError.at(longest, len(lines) + 1, cause)
     return [lines[:needed] for _, lines in files]
 

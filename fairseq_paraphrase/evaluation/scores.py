@@ -11,6 +11,7 @@ import sacrebleu
 from tabulate import tabulate
 
 from fairseq_paraphrase import __version__
+from fairseq_paraphrase.errors import counted
 from fairseq_paraphrase.evaluation.bootstrap import COVERAGE, RESAMPLES, Resampled
 from fairseq_paraphrase.evaluation.measures import HEADERS, Scores, scores_from, statistics
 from fairseq_paraphrase.evaluation.meteor import Meteor
@@ -66,7 +67,7 @@ class Evaluation:
         table = tabulate(rows, headers, disable_numparse=True, colalign=sides)
         if self.meaning:
             table += "\n\nMeaning: system {:.3f}, references {:.3f}, copy 1".format(*self.meaning)
-        return f"{table}\n\n{self.sentences:,} sentences; {self.signature}"
+        return f"{table}\n\n{counted(self.sentences, 'sentence')}; {self.signature}"
 
 
 def formatted(name: str, values: dict[str, float], digits: int = 2) -> list[str]:
