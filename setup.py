@@ -17,7 +17,7 @@ EXTRAS = {
     "meaning": ["sentence-transformers>=3"],
     "meteor": ["pycocoevalcap==1.2"],  # for the jar that it carries
 }
-DEV = ["hypothesis", "mypy", "psutil", "pytest", "pytest-xdist", "ruff"]
+DEV = ["filelock", "hypothesis", "mypy", "psutil", "pytest", "pytest-xdist", "ruff"]
 
 setup(
     name="fairseq-paraphrase",

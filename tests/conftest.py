@@ -1,17 +1,14 @@
 import json
+import logging
 import os
-from argparse import Namespace
-from contextlib import redirect_stderr, redirect_stdout
-from io import StringIO
-from itertools import permutations
-from unittest.mock import patch
 
 import numpy as np
 import pytest
 import torch
-from helpers import ENV, SAMPLE, write
+from helpers import SAMPLE, write
 from hypothesis import settings
 from safetensors.numpy import save_file
+from shared_runs import shared_run
 
 from fairseq_paraphrase.cli import main
 from fairseq_paraphrase.data.gpt2_pieces import ALPHABET
@@ -19,6 +16,7 @@ from fairseq_paraphrase.data.gpt2_pieces import ALPHABET
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 torch.set_num_threads(1)  # there is a test process for each core
+logging.root.setLevel(logging.INFO)  # importing fairseq sets DEBUG
 
 
 @pytest.fixture(scope="session")
@@ -54,38 +52,21 @@ def sentences_file(pairs_file, tmp_path_factory):
     return write(tmp_path_factory.mktemp("sentences") / "sentences.txt", sentences)
 
 
-def trained_by_the_command(file, folder, *flags):
-    """With time to spare the schedule ends at its most epochs, the same on any machine."""
-    arguments = ["train", str(file), "--out", str(folder / "model"), "--minutes", "60", *flags]
-    with (
-        redirect_stdout(StringIO()) as output,
-        redirect_stderr(output),
-        patch.dict(os.environ, ENV),
-    ):
-        main(arguments)
-    return Namespace(folder=folder / "model", arguments=arguments, output=output.getvalue())
+@pytest.fixture(scope="session")
+def runs(tmp_path_factory):
+    """A folder that all test processes share."""
+    own = tmp_path_factory.getbasetemp()
+    return (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "runs"
 
 
 @pytest.fixture(scope="session")
-def pairs_run(tmp_path_factory):
-    """One question about a few things in five wordings, which a tiny model learns in seconds."""
-    things = ["scooter", "laptop", "piano", "camera", "sofa", "kayak", "guitar", "2 scooters"]
-    things += ["scooter for 20", "laptop for 300", "piano in Oslo", "kayak in Lima"]
-    wordings = ["Where can I sell my old {}?", "Who would buy my old {}?", "How do I sell my {}?"]
-    wordings += ["Who wants my used {}?", "Is there a buyer for my old {}?"]
-    rows = [f"{x}\t{y}\n".format(it, it) for it in things for x, y in permutations(wordings, 2)]
-    folder = tmp_path_factory.mktemp("pairs_run")
-    small = "--arch conv_copy_generator_tiny --lr 0.01 --dropout 0 --generator-pretrain-epochs 20"
-    small += " --save-interval 23 --validate-interval 23"
-    pairs = write(folder / "pairs.tsv", "".join(rows))
-    return trained_by_the_command(pairs, folder, "--lowercase", f"--fairseq={small}")
+def pairs_run(runs, sentences_file):
+    return shared_run("pairs", runs, sentences_file)
 
 
 @pytest.fixture(scope="session")
-def text_run(sentences_file, tmp_path_factory):
-    small = "--embed-dim 48 --ffn-dim 96 --decoder-layers 1 --codebook-size 64 --max-update 200"
-    folder = tmp_path_factory.mktemp("text_run")
-    return trained_by_the_command(sentences_file, folder, f"--fairseq={small}")
+def text_run(runs, sentences_file):
+    return shared_run("text", runs, sentences_file)
 
 
 @pytest.fixture(params=["pairs_run", "text_run"])

@@ -62,6 +62,7 @@ def test_pieces_and_logits_are_those_of_transformers(bart, prepared):
         torch.testing.assert_close(row[: len(expected)], expected, atol=1e-4, rtol=1e-4)
 
 
+@pytest.mark.slow
 def test_train_makes_a_model_folder_from_it(bart, pairs_file, tmp_path, command):
     flags = ["--tokens", "bart", "--pretrained", bart, "--fairseq=--max-update 3"]
     output = command("train", pairs_file, "--out", tmp_path / "model", *flags)

@@ -64,6 +64,7 @@ def test_it_does_so_for_the_papers_generator(data, tmp_path):
         assert_finds_what_fairseq_finds(tmp_path / "checkpoint_last.pt", data, beam)
 
 
+@pytest.mark.slow
 def test_it_does_so_for_a_stock_architecture_too(data, tmp_path):
     sizes = [f"--{side}-embed-dim=16" for side in ("encoder", "decoder", "decoder-out")]
     train(data, tmp_path, "--arch", "lstm", *sizes, epochs=(3, 0, 0))

@@ -99,6 +99,7 @@ def test_only_much_data_on_a_gpu_gets_the_wide_model(data, unit):
     assert [width(5000, True), width(10**5, False), width(10**5, True)] == [192, 192, 512]
 
 
+@pytest.mark.slow
 def test_the_hydra_example_trains_what_the_flags_train(data, tmp_path):
     plugin = ["--user-dir", PACKAGE, "--task", "adversarial_paraphrase"]
     flags = "--arch conv_adv_generator_small --criterion penalized_nll --optimizer adam --lr 3e-3"
