@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from fairseq_paraphrase import __version__
+from fairseq_paraphrase.allocator import keep_freed_memory
 from fairseq_paraphrase.cli import (
     augment,
     distill,
@@ -63,6 +64,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Files and pipes get UTF-8 in any locale; a terminal gets what it can show.
         encoding = None if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+    keep_freed_memory()
     try:
         COMMANDS[args.command].run(args)
         sys.stdout.flush()

@@ -5,7 +5,6 @@ import sys
 import warnings
 from collections.abc import Iterator
 
-from fairseq_paraphrase.allocator import keep_freed_memory
 from fairseq_paraphrase.cli import shared
 from fairseq_paraphrase.errors import counted
 from fairseq_paraphrase.paraphraser import MOST_WORKERS, Paraphraser
@@ -37,7 +36,6 @@ class Session:
 
     def __init__(self, args: argparse.Namespace) -> None:
         check_beam(args.beam, args.n)
-        keep_freed_memory()
         self.args = args
         self.model = Paraphraser.load(
             args.model,
