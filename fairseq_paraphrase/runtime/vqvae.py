@@ -17,6 +17,8 @@ from fairseq_paraphrase.runtime.network import MAX_POSITIONS
 from fairseq_paraphrase.runtime.transformer import KeysAndValues, Layer, Norm, sinusoids
 from fairseq_paraphrase.runtime.weights import Dense, Weights
 
+Embed = Callable[[Tensor], Tensor]  # from tokens to the decoder's input, without their places
+
 
 class Memory(NamedTuple):
     source: Tensor  # B x S: the tokens that the encoder saw
@@ -54,10 +56,15 @@ class VqvaeNetwork:
         )
         self.encoder_norm, self.decoder_norm = (Norm(it, "layer_norm") for it in (encoder, decoder))
         self.codes, self.alpha = read_bottleneck(replace(encoder, dtype=torch.float32))
-        self.turn = Dense(decoder.take("project_in_dim.weight", width, width) * self.scale)
         self.checklist = read_checklist(decoder.under("checklist"), self.embeddings)
-        bias = decoder.take("output_projection.bias", len(dictionary))
-        self.output = Dense(self.embeddings, bias)
+        self.embed, self.output = self.read_ends(decoder)
+
+    def read_ends(self, decoder: Weights) -> tuple[Embed, Dense]:
+        """The decoder's first and last layers."""
+        embeddings, (size, width) = self.embeddings, self.embeddings.shape
+        turn = Dense(decoder.take("project_in_dim.weight", width, width) * self.scale)
+        output = Dense(embeddings, decoder.take("output_projection.bias", size))
+        return lambda tokens: turn(embeddings[tokens]), output
 
     def word_drop(self, weights: Weights, dictionary: Any) -> Callable[[Tensor], Tensor]:
         drop = CommonWordDrop(
@@ -118,7 +125,7 @@ class VqvaeNetwork:
         memory: Memory,
         attend_within: Callable[[int, Tensor], Tensor],
     ) -> Tensor:
-        states = self.turn(self.embeddings[tokens]) + places
+        states = self.embed(tokens) + places
         if self.checklist is not None:
             owed = owed & memory.real[:, None]
             states = states + self.checklist.summarize(owed, memory.latents)

@@ -8,7 +8,7 @@ from fairseq_paraphrase.runtime.conv import ConvNetwork
 from fairseq_paraphrase.runtime.copying import CopyNetwork
 from fairseq_paraphrase.runtime.network import Network
 from fairseq_paraphrase.runtime.stock import StockNetwork
-from fairseq_paraphrase.runtime.tagged import TaggedNetwork
+from fairseq_paraphrase.runtime.translators import PreNormNetwork, TaggedNetwork
 from fairseq_paraphrase.runtime.vqvae import VqvaeNetwork
 from fairseq_paraphrase.runtime.weights import Weights
 from fairseq_paraphrase.storage.stored_model import StoredModel
@@ -37,6 +37,8 @@ def load_network(
 
         from fairseq_paraphrase.storage.architectures import load_stock
 
-        return StockNetwork(load_stock(weights, source, dictionary).to(device, dtype))
+        stock = load_stock(weights, source, dictionary).to(device, dtype)
+        fast = arch == "transformer" and PreNormNetwork.fits(stock)
+        return PreNormNetwork(stock) if fast else StockNetwork(stock)
     except InputError as error:
         raise InputError(f"{model.origin}: {error}") from None
