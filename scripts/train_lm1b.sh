@@ -26,7 +26,7 @@ small) # the paper's shapes at the width of the _small presets
       --$part-attention-heads 4 --$part-normalize-before"
   done
   unsupervised=$(small_unsupervised 2500)
-  student="--sentences 60000 --minutes ${STUDENT_MINUTES:-30}"
+  student="--sentences 30000 --minutes ${STUDENT_MINUTES:-10}" pivots=2
   ;;
 paper) # Transformer base's schedule: 100,000 updates of 25,000 tokens
   tokens="--vocab-size 32000" joint=$tokens ranked=""
@@ -36,7 +36,7 @@ paper) # Transformer base's schedule: 100,000 updates of 25,000 tokens
   supervised="--arch transformer $base"
   unsupervised="--arch unsupervised_transformer --encoder-layers 4 --decoder-layers 4 $base
     --lr 1e-4 --max-tokens 2000 --update-freq 1 --max-update 300000 --truncate-training 175"
-  student="--minutes ${STUDENT_MINUTES:-1440}"
+  student="--minutes ${STUDENT_MINUTES:-1440}" pivots=4
   ;;
 *) usage ;;
 esac
@@ -99,8 +99,11 @@ for system in ${SYSTEMS:-${all[*]}}; do
   evaluate() {
     save "$run/$1.json" fairseq-paraphrase "evaluate-$2" --model "$run/model" --json "${@:3}"
   }
-  [[ $system != *supervised ]] || save "$run/translation.json" \
-    python "$root/scripts/translation_bleu.py" "$run/model" "$text"/test.{en,de}
+  if [[ $system == *supervised ]]; then
+    sed -i -E "s/(\"pivots\": )[0-9]+/\1$pivots/" "$run/model/config.json"
+    save "$run/translation.json" \
+      python "$root/scripts/translation_bleu.py" "$run/model" "$text"/test.{en,de}
+  fi
   evaluate identification identification "${translations[@]}" $ranked \
     --mrpc "$data"/mrpc/msr_paraphrase_{train,test}.txt --sts "$data"/stsb/sts-{train,test}.csv
   evaluate generation generation "${translations[@]}"
