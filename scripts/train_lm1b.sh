@@ -20,12 +20,12 @@ small) # the paper's shapes at the width of the _small presets
   autoencoder="--arch residual_vqvae_transformer_small --latent-positions 16 --checklist off
     --common-words 0 --word-shuffle 0 --encoder-layers 2 --decoder-layers 2 --codebook-size 4096
     $(falling_rate 2e-3 6000) --max-tokens 1000 --truncate-training 64"
-  supervised="--arch transformer --dropout 0 $(falling_rate 3e-3 4000) --max-tokens 1000"
+  supervised="--arch transformer --dropout 0 $(falling_rate 2e-3 4000) --max-tokens 1000"
   for part in encoder decoder; do
     supervised+=" --$part-embed-dim 192 --$part-ffn-embed-dim 512 --$part-layers 2
       --$part-attention-heads 4 --$part-normalize-before"
   done
-  unsupervised=$(small_unsupervised 2500)
+  unsupervised=$(small_unsupervised 2500) copying=300
   student="--sentences 30000 --minutes ${STUDENT_MINUTES:-10}" pivots=2
   ;;
 paper) # Transformer base's schedule: 100,000 updates of 25,000 tokens
@@ -33,7 +33,7 @@ paper) # Transformer base's schedule: 100,000 updates of 25,000 tokens
   base="--lr 7e-4 --lr-scheduler inverse_sqrt --warmup-updates 4000 --max-update 100000
     --max-tokens 12500 --update-freq 2"
   autoencoder="--arch residual_vqvae_transformer $base --truncate-training 256"
-  supervised="--arch transformer $base"
+  supervised="--arch transformer $base" copying=0
   unsupervised="--arch unsupervised_transformer --encoder-layers 4 --decoder-layers 4 $base
     --lr 1e-4 --max-tokens 2000 --update-freq 1 --max-update 300000 --truncate-training 175"
   student="--minutes ${STUDENT_MINUTES:-1440}" pivots=4
@@ -52,6 +52,18 @@ translations=(--translations "$data"/multiref/newstest2020.zh-en.ref.*.en)
 # The recipes above are split into words on purpose.
 prepare() { [ -d "$out/$1/bin" ] || fairseq-paraphrase prepare --out "$out/$1" "${@:2}"; }
 
+# learn_to_copy FOLDER FLAGS...: each side of the parallel text as its own translation. Without this
+# start, a short run ends before its decoder has learnt to look at the source.
+learn_to_copy() {
+  mkdir -p "$1/bin"
+  cp "$out/parallel/bin/dict.src.txt" "$1/bin"
+  for end in bin idx; do
+    cp "$out/parallel/bin/train.src-tgt.src.$end" "$1/bin/train.src-src.src.$end"
+    cp "$out/parallel/bin/train.src-tgt.tgt.$end" "$1/bin/train1.src-src.src.$end"
+  done
+  train_once "$1" "$1/bin" -s src -t src --upsample-primary 1 "${@:2}"
+}
+
 # make_model SYSTEM: writes OUT/SYSTEM/model, unless it is there.
 make_model() {
   local run=$out/$1 teacher=${1%-distilled}
@@ -60,10 +72,15 @@ make_model() {
   supervised)
     prepare parallel "$text"/parallel.{en,de} $joint
     use_task translation label_smoothed_cross_entropy
+    local flags=($supervised --share-all-embeddings --label-smoothing 0.1
+      --skip-invalid-size-inputs-valid-test)
+    if [ $copying -gt 0 ]; then
+      learn_to_copy "$run/copy" "${flags[@]}" --max-update $copying "${extra[@]}"
+      flags+=(--finetune-from-model "$run/copy/final.pt")
+    fi
     for way in there:src:tgt back:tgt:src; do
       IFS=: read -r name source target <<<"$way"
-      train_once "$run/$name" "$out/parallel/bin" -s "$source" -t "$target" $supervised \
-        --share-all-embeddings --label-smoothing 0.1 --skip-invalid-size-inputs-valid-test "${extra[@]}"
+      train_once "$run/$name" "$out/parallel/bin" -s "$source" -t "$target" "${flags[@]}" "${extra[@]}"
     done
     fairseq-paraphrase round-trip "$run"/{there,back}/final.pt --out "$run/model"
     return
