@@ -29,8 +29,8 @@ def watched_step(trainer, *args, **kwargs):
     return step(trainer, *args, **kwargs)
 
 
-def watched_save(state, file):
-    save(state, file)
+def watched_save(state, file, **options):
+    save(state, file, **options)
     if kind == "write" and next(calls) == int(number):
         file.truncate(1000)
         die()
