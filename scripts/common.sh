@@ -46,6 +46,23 @@ prepare_quora() {
   fi
 }
 
+# few_quora_pairs QUORA_TSV OUT: 2,000 pairs of Quora II to train on, and 500 to test.
+few_quora_pairs() {
+  prepare_quora "$1" "$2/data" quora2
+  for side in src tgt; do
+    head -n 2222 "$2/data/text/train.$side" >"$2/pairs.$side" # train holds out a tenth
+    head -n 500 "$2/data/text/test.$side" >"$2/test.$side"
+  done
+}
+
+# try_on_few OUT MODEL NAME [GENERATE FLAGS...]: score OUT/MODEL on those 500, by way of OUT/NAME.out.
+try_on_few() {
+  save "$1/$3.out" fairseq-paraphrase generate --model "$1/$2" --input "$1/test.src" "${@:4}"
+  echo "$3:"
+  fairseq-paraphrase evaluate --source "$1/test.src" --reference "$1/test.tgt" \
+    --hypothesis "$1/$3.out" --meaning
+}
+
 # likelihood_only UPDATES: the flags for a small generator that trains with no discriminator.
 likelihood_only() {
   echo --generator-pretrain-epochs 1000 --discriminator-pretrain-epochs 0 --adversarial-rounds 0 \
