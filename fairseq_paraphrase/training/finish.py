@@ -14,7 +14,7 @@ from fairseq_paraphrase.results import ShortfallWarning
 from fairseq_paraphrase.storage.checkpoint import read_checkpoint
 from fairseq_paraphrase.storage.stored_model import StoredModel
 
-TESTED = 300  # sentences, at most
+TESTED, TESTED_SLOWLY = 300, 20  # sentences, at most; BART takes seconds for each on a CPU
 EXAMPLES = 5
 NO_REFERENCES = "Plain text has no references: each sentence is its own, so read only the overlap."
 
@@ -31,10 +31,13 @@ def best_model(work: Path) -> StoredModel:
 
 def test_report(model: StoredModel, text: Path, paired: bool) -> Mapping[str, str]:
     """Scores and examples of what ``generate`` gives on the held-out test set."""
-    sources, references = (read_lines(text / f"test.{side}")[:TESTED] for side in ("src", "tgt"))
+    engine = Engine(model)
+    slow = model.networks["generator"]["arch"] == "bart" and engine.device.type == "cpu"
+    count = TESTED_SLOWLY if slow else TESTED
+    sources, references = (read_lines(text / f"test.{side}")[:count] for side in ("src", "tgt"))
     with catch_warnings():
         simplefilter("ignore", ShortfallWarning)  # the scores show it, as copies
-        outputs = [found[0].text for found in Paraphraser(Engine(model)).paraphrase(sources)]
+        outputs = [found[0].text for found in Paraphraser(engine).paraphrase(sources)]
     scores = str(evaluate(sources, [references], outputs, IBLEU_ALPHA))
     shown = list(zip(sources, outputs, strict=True))[:EXAMPLES]
     return {
