@@ -82,8 +82,7 @@ make_model() {
       IFS=: read -r name source target <<<"$way"
       train_once "$run/$name" "$out/parallel/bin" -s "$source" -t "$target" "${flags[@]}" "${extra[@]}"
     done
-    fairseq-paraphrase round-trip "$run"/{there,back}/final.pt --out "$run/model"
-    return
+    fairseq-paraphrase round-trip "$run"/{there,back}/final.pt --out "$run/model" --pivots $pivots
     ;;
   supervised-distilled | unsupervised-distilled | residual-distilled)
     make_model "$teacher"
@@ -91,21 +90,21 @@ make_model() {
     fairseq-paraphrase distill "$text/lm1b.en" --model "$out/$teacher/model" --out "$run/model" \
       --temperature "$([ "$teacher" = residual ] && echo 1 || echo 0)" $student $tokens \
       --fairseq="${extra[*]}"
-    return
     ;;
   unsupervised)
     prepare unpaired "$text"/unpaired.{en,de} --two-languages $joint
     use_task unsupervised_translation back_translation_loss
     train_once "$run" "$out/unpaired/bin" $unsupervised "${extra[@]}"
+    fairseq-paraphrase export "$run/final.pt" --out "$run/model" --pivots $pivots
     ;;
   residual | plain | denoising | checklist)
     prepare data "$text/lm1b.en" --unpaired $tokens
     use_task vq_autoencoding residual_vq_loss
     train_once "$run" "$out/data/bin" $autoencoder ${bottlenecks[$1]} "${extra[@]}"
+    fairseq-paraphrase export "$run/final.pt" --out "$run/model"
     ;;
   *) usage ;;
   esac
-  fairseq-paraphrase export "$run/final.pt" --out "$run/model"
 }
 
 [ -f "$text/lm1b.en" ] || python "$root/scripts/translation_corpus.py" "$size" "$data" "$text"
@@ -117,7 +116,6 @@ for system in ${SYSTEMS:-${all[*]}}; do
     save "$run/$1.json" fairseq-paraphrase "evaluate-$2" --model "$run/model" --json "${@:3}"
   }
   if [[ $system == *supervised ]]; then
-    sed -i -E "s/(\"pivots\": )[0-9]+/\1$pivots/" "$run/model/config.json"
     save "$run/translation.json" \
       python "$root/scripts/translation_bleu.py" "$run/model" "$text"/test.{en,de}
   fi

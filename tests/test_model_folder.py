@@ -92,6 +92,7 @@ def test_export_refuses_a_cut_checkpoint_other_data_and_a_taken_folder(
     assert "not a whole fairseq checkpoint" in fails("export", cut, *out)
     assert "another dictionary" in fails("export", checkpoint, *out, "--data", data)
     assert "already holds a model" in fails("export", checkpoint, "--out", copy)
+    assert "is for round trips" in fails("export", checkpoint, *out, "--pivots", 2)
     write(tmp_path / "README.md", "mine")
     assert "not a model folder" in fails("export", checkpoint, "--out", tmp_path, "--overwrite")
     assert not (tmp_path / "out").exists()

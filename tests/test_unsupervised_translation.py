@@ -68,7 +68,8 @@ def test_validation_tells_a_round_trip_from_a_copy(trained):
 
 
 def test_the_exported_model_goes_there_and_back(trained, tmp_path, command):
-    command("export", trained.checkpoint, "--out", tmp_path)
+    command("export", trained.checkpoint, "--out", tmp_path, "--pivots", 3)
+    assert load_engine(tmp_path, None).trip.pivots == 3
     text, other = "my loyal dog barks and the green frog croaks near pond", sentences(1, seed=9)[0]
     assert load_engine(tmp_path, None).sample([text], temperature=0, seed=1) == [text]
     same, different = Paraphraser.load(tmp_path).score([(text, text), (text, other)])

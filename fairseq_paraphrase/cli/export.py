@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fairseq_paraphrase.cli import shared
 from fairseq_paraphrase.data.prepared import describe_prepared
+from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.quiet import quietly
-from fairseq_paraphrase.storage.location import check_model_destination
+from fairseq_paraphrase.storage.location import MOST_PIVOTS, PIVOTS, check_model_destination
 
 if TYPE_CHECKING:
     from fairseq_paraphrase.storage.stored_model import StoredModel
@@ -26,6 +28,8 @@ def add_destination(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--out", type=Path, required=True, metavar="MODEL", help="the folder to write")
     add("--half", action="store_true", help="store the weights in 16 bits, at half the size")
+    text = f"for a round trip: translations that each paraphrase draws on (default: {PIVOTS})"
+    add("--pivots", type=shared.number(int, 1, MOST_PIVOTS), metavar="K", help=text)
     add("--overwrite", action="store_true", help="replace a model that is there")
 
 
@@ -39,6 +43,10 @@ def run(args: argparse.Namespace) -> None:
         if args.average:
             checkpoint.average_into(state["model"], args.average)
         model = checkpoint.read_checkpoint(args.checkpoint, state, args.data)
+    if args.pivots:
+        if model.round_trip is None:
+            raise InputError(f"--pivots is for round trips, and {args.checkpoint} is none")
+        model.round_trip = model.round_trip._replace(pivots=args.pivots)
     data = describe_prepared(args.data or Path(state["cfg"]["task"]["data"]))
     write(model, card.checkpoint_sections(state, data), args)
 

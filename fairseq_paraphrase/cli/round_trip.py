@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
-from fairseq_paraphrase.cli import export, shared
+from fairseq_paraphrase.cli import export
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.quiet import quietly
-from fairseq_paraphrase.storage.location import MOST_PIVOTS, PIVOTS, check_model_destination
+from fairseq_paraphrase.storage.location import PIVOTS, check_model_destination
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,8 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--subwords", type=Path, nargs="+", metavar="FILE", help=text)
     text = "the models were trained on words split by Moses's rules for these, such as en de"
     add("--moses", nargs=2, metavar=("LANGUAGE", "PIVOT"), default=[None, None], help=text)
-    text = "translations that each paraphrase draws on (default: %(default)s)"
-    add("--pivots", type=shared.number(int, 1, MOST_PIVOTS), default=PIVOTS, help=text)
+    parser.set_defaults(pivots=PIVOTS)
 
 
 def run(args: argparse.Namespace) -> None:
