@@ -47,6 +47,9 @@ declare -A bottlenecks=(
   [checklist]="--latent-positions 0 --checklist on --common-words 60 --word-shuffle 1
     --encoder-layers 1 --decoder-layers 3 --codebook-size 1024 --lr 3e-3"
 )
+# What our own tasks tell glibc. fairseq's translation task otherwise loses a sixth to page faults.
+export MALLOC_MMAP_MAX_=${MALLOC_MMAP_MAX_:-0}
+export MALLOC_TRIM_THRESHOLD_=${MALLOC_TRIM_THRESHOLD_:-2147483647}
 translations=(--translations "$data"/multiref/newstest2020.zh-en.ref.*.en)
 
 # The recipes above are split into words on purpose.
