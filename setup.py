@@ -14,7 +14,6 @@ NO_WHEEL = 'sys_platform != "linux" or platform_machine != "x86_64" or python_ve
 FORK = 'python_version >= "3.11"'
 EXTRAS = {
     "fastbpe": ["subword-nmt>=0.3.8"],
-    "meaning": ["sentence-transformers>=3"],
     "meteor": ["pycocoevalcap==1.2"],  # for the jar that it carries
 }
 DEV = ["filelock", "hypothesis", "mypy", "psutil", "pytest", "pytest-xdist", "ruff"]
@@ -28,7 +27,7 @@ setup(
     license="MIT",
     python_requires=">=3.10",
     packages=find_packages(include=["fairseq_paraphrase*"]),
-    package_data={"fairseq_paraphrase": ["sample/*", "reporting/*.html"]},
+    package_data={"fairseq_paraphrase": ["sample/*", "reporting/*.html", "ready/**/*"]},
     install_requires=[
         f"ve-fairseq==0.12.3; {FORK} and {HAS_WHEEL}",
         f"fairseq-fixed==0.12.3.1; {FORK} and ({NO_WHEEL})",
@@ -47,11 +46,14 @@ setup(
         "safetensors>=0.4",
         "scikit-learn>=1.4",
         "scipy",
+        "sentence-transformers>=3",
         "sentencepiece>=0.2",
         "sentencex>=1.0.20,<2",
         "tabulate",
         "tiktoken>=0.7",
+        "tokenizers>=0.19",
         "tqdm",
+        "transformers>=4.44",
     ],
     extras_require={
         "benchmark": ["ctranslate2>=4.5", "matplotlib", "psutil", "vector-quantize-pytorch>=1.22"],

@@ -9,6 +9,7 @@ for _module in (
     "models.conv_generator",
     "models.conv_discriminator",
     "models.copy_generator",
+    "models.pretrained_generator",
     "models.residual_vqvae",
     "models.unsupervised_transformer",
     "optimizer",

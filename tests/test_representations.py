@@ -14,12 +14,13 @@ from safetensors.numpy import save_file
 
 from fairseq_paraphrase.corpus.text import read_lines, tidy
 from fairseq_paraphrase.data.fastbpe_pieces import FastBpePieces
-from fairseq_paraphrase.data.pretrained import BERT, model_file, read_bert_ids
+from fairseq_paraphrase.data.pretrained import BERT, read_bert_ids
 from fairseq_paraphrase.data.tokenizer import Tokenizer, as_model_input
 from fairseq_paraphrase.data.vectors import load_vectors
 from fairseq_paraphrase.data.word_pieces import SPACE, WordPieces
 from fairseq_paraphrase.data.word_vectors import read_word_vectors
 from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.hub import model_file
 
 TEXT = as_model_input(SAMPLE.read_text(encoding="utf-8").splitlines()[:400], lowercase=True)
 CHARACTERS = "abhow@#<>/sunk'?."

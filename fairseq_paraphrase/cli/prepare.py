@@ -126,7 +126,7 @@ def write(args: argparse.Namespace, corpus: PairCorpus, splits: Splits, out: Pat
         "leakage": leakage._asdict(),
         "skipped_lines": corpus.skipped,
     }
-    prior_count = FAMILIAR if args.tokens == "bart" else 0
+    prior_count = FAMILIAR if args.tokens in ("bart", "t5") else 0
     write_prepared(out, splits, tokenizer, vectors, report, args.tokenizer, prior_count)
     print(f"Tokens: {tokenizer.pieces.kind}, {len(tokenizer.pieces.vocabulary):,} pieces")
 
@@ -135,9 +135,9 @@ def check_flags(args: argparse.Namespace) -> None:
     if args.vocab_size is not None and args.vocab_size < SMALLEST_VOCABULARY:
         raise InputError(f"--vocab-size must be {SMALLEST_VOCABULARY} or more: {args.vocab_size}")
     if args.pretrained and args.tokens in (None, "sentencepiece"):
-        raise InputError("--pretrained needs --tokens gpt2, bart, bert, fasttext or fastbpe")
+        raise InputError("--pretrained needs --tokens gpt2, bart, t5, bert, fasttext or fastbpe")
     has_codes = args.tokens == "fastbpe" and args.pretrained
-    if args.vocab_size and (args.tokens in ("bart", "bert") or has_codes):
+    if args.vocab_size and (args.tokens in ("bart", "t5", "bert") or has_codes):
         raise InputError(f"--tokens {args.tokens} has its pieces already; leave out --vocab-size")
     if args.tokenizer and (args.tokens or args.vocab_size or args.lowercase):
         raise InputError("--tokenizer already decides --tokens, --vocab-size and --lowercase")

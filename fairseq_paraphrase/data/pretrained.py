@@ -1,35 +1,18 @@
 """The vocabularies and embeddings of pretrained models, from the hub or from a folder."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
 from fairseq_paraphrase.corpus.text import read_lines
 from fairseq_paraphrase.data.gpt2_pieces import ALPHABET, Gpt2Pieces
+from fairseq_paraphrase.data.sentencepiece_pieces import SentencePieces
 from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.hub import model_file
 
 GPT2, BART, BERT = "openai-community/gpt2", "facebook/bart-base", "google-bert/bert-base-uncased"
-
-
-def model_file(model: str, name: str) -> Path:
-    """A file of the folder ``model`` or, where there is no such folder, of that hub model."""
-    if Path(model).is_dir():
-        path = Path(model, name)
-        if not path.is_file():
-            raise InputError(f"--pretrained {model}: the folder has no {name}")
-        return path
-
-    from huggingface_hub import hf_hub_download  # slow to import
-
-    try:
-        return Path(hf_hub_download(model, name))
-    except Exception as error:  # the hub client and its HTTP library share no base class
-        reason = str(error).strip().partition("\n")[0]
-        raise InputError(
-            f"--pretrained {model}: not a folder, and the hub did not give its {name} ({reason})"
-        ) from None
+T5 = "google/flan-t5-base"
 
 
 def read_gpt2_ids(model: str) -> dict[str, int]:
@@ -53,6 +36,18 @@ def read_bart_pieces(model: str) -> Gpt2Pieces:
     if not ranks.keys() <= ids.keys():
         raise InputError(f"{path}: makes pieces that vocab.json does not have")
     return Gpt2Pieces(ranks, sorted(ranks, key=ids.__getitem__))
+
+
+def read_t5_pieces(model: str) -> SentencePieces:
+    path = model_file(model, "spiece.model")
+    try:
+        return SentencePieces(path.read_bytes())
+    except (RuntimeError, ValueError):
+        raise InputError(f"{path}: not a sentencepiece model") from None
+
+
+def read_token_ids(model: str, family: str) -> dict[str, int]:
+    return read_gpt2_ids(model) if family == "bart" else read_t5_pieces(model).ids
 
 
 def read_bert_ids(model: str) -> dict[str, int]:

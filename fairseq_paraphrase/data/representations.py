@@ -46,6 +46,10 @@ def bart(order: Order) -> Made:
     return pretrained.read_bart_pieces(order.pretrained or pretrained.BART), None
 
 
+def t5(order: Order) -> Made:
+    return pretrained.read_t5_pieces(order.pretrained or pretrained.T5), None
+
+
 def bert(order: Order) -> Made:
     model = order.pretrained or pretrained.BERT
     ids = pretrained.read_bert_ids(model)
@@ -75,5 +79,5 @@ def word_pieces(known: Container[str], order: Order) -> tuple[WordPieces, list[s
 
 
 REPRESENTATIONS: dict[str, Callable[[Order], Made]] = {
-    make.__name__: make for make in (sentencepiece, gpt2, bart, bert, fasttext, fastbpe)
+    make.__name__: make for make in (sentencepiece, gpt2, bart, t5, bert, fasttext, fastbpe)
 }

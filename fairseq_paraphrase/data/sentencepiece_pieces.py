@@ -6,6 +6,7 @@ from pathlib import Path
 
 import sentencepiece
 
+from fairseq_paraphrase.data.dictionary_pieces import UNKNOWN
 from fairseq_paraphrase.errors import InputError
 
 SPACE = "\u2581"  # how sentencepiece writes a space
@@ -28,8 +29,8 @@ class SentencePieces:
         self._model = model
         self._processor = processor = sentencepiece.SentencePieceProcessor(model_proto=model)
         self._bytes: dict[str, bytes] = {}
-        for index in range(processor.get_piece_size()):
-            piece = processor.id_to_piece(index)
+        self.ids = {processor.id_to_piece(it): it for it in range(processor.get_piece_size())}
+        for piece, index in self.ids.items():
             if processor.is_byte(index):
                 self._bytes[piece] = bytes([int(piece[1:-1], 16)])
             elif not (processor.is_unknown(index) or processor.is_control(index)):
@@ -74,7 +75,7 @@ class SentencePieces:
         pieces = list(self._processor.encode(first, out_type=str))
         for part in others:
             pieces += SPACE_AS_BYTES + self._processor.encode(part, out_type=str)
-        return pieces
+        return [piece if piece in self.ids else UNKNOWN for piece in pieces]
 
     def to_bytes(self, piece: str) -> bytes | None:
         return self._bytes.get(piece)

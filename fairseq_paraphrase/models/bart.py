@@ -8,8 +8,9 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from fairseq_paraphrase.data.pretrained import model_file, read_gpt2_ids
+from fairseq_paraphrase.data.pretrained import read_gpt2_ids
 from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.hub import model_file
 
 ARCHS = ("bart_base", "bart_large")
 SIZES = {"layers": "layers", "ffn_embed_dim": "ffn_dim", "attention_heads": "attention_heads"}

@@ -13,7 +13,7 @@ from fairseq_paraphrase.settings import count, sampled_softmax
 from fairseq_paraphrase.tasks.paraphrase import ParaphraseConfig
 
 ObjectiveChoice = ChoiceEnum([objective.value for objective in Objective])
-ProductChoice = ChoiceEnum(["auto", "float32", "bfloat16"])
+ProductChoice = ChoiceEnum(["auto", "float32", "bfloat16", "int8"])
 
 
 @dataclass
@@ -33,7 +33,7 @@ class AdversarialConfig(ParaphraseConfig):
     )
     cpu_products: ProductChoice = field(  # type: ignore[valid-type]
         default="auto",
-        metadata={"help": "type of training's matrix products on a CPU; auto takes the faster"},
+        metadata={"help": "type of training's products on a CPU; int8 is for adapters only"},
     )
     # Our own architectures have this flag themselves; here it is for fairseq's Transformers.
     sampled_softmax: int = sampled_softmax()

@@ -22,6 +22,7 @@ from fairseq_paraphrase.errors import InputError, exit_on_input_error
 from fairseq_paraphrase.models import bart
 from fairseq_paraphrase.models.adversarial_pair import AdversarialPair
 from fairseq_paraphrase.models.conv_discriminator import SENTENCE_NAME
+from fairseq_paraphrase.models.pretrained_generator import PretrainedGenerator
 from fairseq_paraphrase.runtime import precision
 from fairseq_paraphrase.runtime.stock import network_of
 from fairseq_paraphrase.schedule import Objective, Phase
@@ -80,8 +81,12 @@ class AdversarialParaphraseTask(ParaphraseTask):
             if self.cfg.pretrained_bart:
                 self.start_from_vectors(discriminator)
                 bart.take_weights(generator, self.cfg.pretrained_bart)
+            elif isinstance(generator, PretrainedGenerator):
+                self.start_from_vectors(discriminator)
             else:
                 self.start_from_vectors(generator, discriminator)
+            if str(self.cfg.cpu_products) == "int8":
+                networks.train_in_int8(generator, compat.run_config(self.cfg))
             if self.cfg.generator_checkpoint:
                 networks.load_generator(generator, Path(self.cfg.generator_checkpoint))
         model = AdversarialPair(generator, discriminator, self.cfg.sampled_softmax)

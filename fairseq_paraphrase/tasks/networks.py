@@ -3,12 +3,15 @@
 from pathlib import Path
 from typing import Any
 
+import torch
 from fairseq.models import ARCH_MODEL_NAME_REGISTRY
 
 from fairseq_paraphrase.data.checkpoint_file import read_state
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.models.conv_discriminator import NAME, SENTENCE_NAME
 from fairseq_paraphrase.models.stamp import dictionary_checksum
+from fairseq_paraphrase.networks import adapters, int8
+from fairseq_paraphrase.networks.loading import ARCH as PRETRAINED
 from fairseq_paraphrase.schedule import Objective
 
 
@@ -19,7 +22,8 @@ def discriminator_arch(chosen: str | None, generator_arch: str, objective: Objec
     known = [arch for arch, name in ARCH_MODEL_NAME_REGISTRY.items() if name == family]
     known = list(dict.fromkeys([family, *known]))
     if chosen is None:
-        same_size = f"{family}_{generator_arch.rpartition('_')[2]}"
+        size = "small" if generator_arch == PRETRAINED else generator_arch.rpartition("_")[2]
+        same_size = f"{family}_{size}"
         return same_size if same_size in known else family
     if chosen not in known:
         raise InputError(
@@ -27,6 +31,14 @@ def discriminator_arch(chosen: str | None, generator_arch: str, objective: Objec
             f"with --adversarial-objective {objective.value}: {chosen}"
         )
     return chosen
+
+
+def train_in_int8(generator: Any, run: Any) -> None:
+    on_gpu = torch.cuda.is_available() and not (run and run.common.cpu)
+    if on_gpu or not int8.is_available(torch.device("cpu")):
+        raise InputError("--cpu-products int8 needs a run on an x86 CPU")
+    if not adapters.use_int8_products(generator):
+        raise InputError(f"--cpu-products int8 needs --arch {PRETRAINED} with an adapter")
 
 
 def load_generator(generator: Any, path: Path) -> None:

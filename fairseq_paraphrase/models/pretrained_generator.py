@@ -1,0 +1,148 @@
+"""A BART or T5 from Hugging Face as a fairseq model, trained whole or through an adapter."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import torch
+from fairseq.dataclass import FairseqDataclass
+from fairseq.models import (
+    FairseqEncoder,
+    FairseqEncoderDecoderModel,
+    FairseqIncrementalDecoder,
+    register_model,
+)
+from torch import Tensor
+
+from fairseq_paraphrase import settings
+from fairseq_paraphrase.data.dictionary_pieces import FILLER
+from fairseq_paraphrase.data.pretrained import BART, read_token_ids
+from fairseq_paraphrase.data.vocabulary import PAD, SPECIAL
+from fairseq_paraphrase.errors import InputError, exit_on_input_error
+from fairseq_paraphrase.hub import WEIGHTS, Base
+from fairseq_paraphrase.modules.output_loss import token_nll
+from fairseq_paraphrase.networks.adapters import fill_for_training
+from fairseq_paraphrase.networks.encoder_decoder import Decoding, EncoderDecoder
+from fairseq_paraphrase.networks.families import Shape, shape_of
+from fairseq_paraphrase.networks.loading import ARCH, base_reader
+from fairseq_paraphrase.runtime.weights import Dense
+
+DESCRIPTION = "description"  # the buffer in which a checkpoint names its shape and its base
+
+
+@dataclass
+class PretrainedGeneratorConfig(FairseqDataclass):
+    pretrained_model: str = field(
+        default=BART, metadata={"help": "a BART or T5: its hub name or its folder"}
+    )
+    adapter_rank: int = settings.count(16, "of the adapter; 0 trains the whole model", least=0)
+    dropout: float = settings.fraction(0.1, "of each block's output")
+    sampled_softmax: int = settings.sampled_softmax()
+
+
+@register_model(ARCH, dataclass=PretrainedGeneratorConfig)
+class PretrainedGenerator(FairseqEncoderDecoderModel):
+    """The checkpoints of an adapter hold none of its base's weights."""
+
+    def __init__(self, config: PretrainedGeneratorConfig, dictionary: Any) -> None:
+        base = Base.find(config.pretrained_model)
+        try:
+            shape = shape_of(base.config())
+        except InputError as error:
+            raise InputError(f"--pretrained-model {config.pretrained_model}: {error}") from None
+        token_ids = ids_in_base(dictionary.symbols, config.pretrained_model, shape)
+        with torch.device("meta"):
+            network = EncoderDecoder(shape, len(dictionary), config.dropout)
+        read = base_reader(base.file(WEIGHTS), shape, token_ids)
+        fill_for_training(network, read, config.adapter_rank)
+        network.register_buffer("token_ids", token_ids.int())
+
+        super().__init__(Encoder(network, dictionary), Decoder(network, dictionary))
+        self.config, self.network = config, network
+        self.stored = {"arch": ARCH, "shape": asdict(shape)}
+        self.stored |= {"base": asdict(base)} if config.adapter_rank else {}
+        text = json.dumps(self.stored).encode()
+        self.register_buffer(DESCRIPTION, torch.tensor(list(text), dtype=torch.uint8))
+
+    @classmethod
+    @exit_on_input_error()
+    def build_model(cls, args: Any, task: Any) -> "PretrainedGenerator":
+        config = settings.read_config(PretrainedGeneratorConfig, args)
+        return cls(config, settings.shared_dictionary(task))
+
+    def as_network(self) -> EncoderDecoder:
+        return self.network
+
+    def token_nll(self, net_input: dict[str, Tensor], target: Tensor) -> Tensor:
+        """-log P of each target token (B x T, 0 at padding)."""
+        source, weight = net_input["src_tokens"], self.network.output.weight
+        (features,) = self.network.features(source, [net_input["prev_output_tokens"]])
+        output = Dense(weight, weight.new_zeros(len(weight)))
+        samples = self.config.sampled_softmax if self.training else 0
+        return token_nll(features, output, target, source, PAD, samples)
+
+    @exit_on_input_error()
+    def upgrade_state_dict(self, state_dict: dict[str, Tensor]) -> None:
+        """The base may have moved, but its weights must be the same."""
+        if DESCRIPTION in state_dict:
+            then, now = (it.get("base", {}) for it in (description_in(state_dict), self.stored))
+            if then.get("sha256") != now.get("sha256"):
+                name = self.config.pretrained_model
+                raise InputError(f"{name} has other weights than the adapter was trained on")
+            state_dict[DESCRIPTION] = self.get_buffer(DESCRIPTION)
+
+
+def description_in(weights: Mapping[str, Tensor], prefix: str = "") -> dict[str, Any]:
+    return dict(json.loads(bytes(weights[prefix + DESCRIPTION].tolist())))
+
+
+def ids_in_base(symbols: Sequence[str], model: str, shape: Shape) -> Tensor:
+    ids = read_token_ids(model, shape.family)
+    for symbol in symbols[len(SPECIAL) :]:
+        if symbol not in ids and not FILLER.fullmatch(symbol):
+            raise InputError(
+                f"{model} has no token {symbol!r}; prepare the data with "
+                f"--tokens {shape.family} --pretrained {model}"
+            )
+    return torch.tensor([ids.get(symbol, ids["<unk>"]) for symbol in symbols])
+
+
+class Encoder(FairseqEncoder):
+    """This and the decoder are for fairseq's search. The model itself owns the network."""
+
+    def __init__(self, network: EncoderDecoder, dictionary: Any) -> None:
+        super().__init__(dictionary)
+        vars(self).update(network=network, embed_tokens=network.embed_tokens)
+
+    def forward(self, src_tokens: Tensor, *_: Any, **__: Any) -> tuple[Tensor, Tensor]:
+        return self.network.vectors(src_tokens)
+
+    def reorder_encoder_out(self, encoder_out: Any, new_order: Tensor) -> Any:
+        return tuple(part[new_order] for part in encoder_out)
+
+    def max_positions(self) -> int:
+        return self.network.most_positions
+
+
+class Decoder(FairseqIncrementalDecoder):
+    def __init__(self, network: EncoderDecoder, dictionary: Any) -> None:
+        super().__init__(dictionary)
+        vars(self).update(network=network, embed_tokens=network.embed_tokens)
+
+    def forward(
+        self, prev_output_tokens: Tensor, encoder_out: Any, incremental_state: Any = None, **_: Any
+    ) -> tuple[Tensor, None]:
+        state = {} if incremental_state is None else incremental_state
+        if ARCH in state:
+            prev_output_tokens = prev_output_tokens[:, -1:]
+        else:
+            state[ARCH] = Decoding(self.network, *encoder_out)
+        return self.network.output(state[ARCH].read(prev_output_tokens)), None
+
+    def reorder_incremental_state(self, incremental_state: Any, new_order: Tensor) -> None:
+        if ARCH in incremental_state:
+            incremental_state[ARCH].select(new_order, new_order)
+
+    def max_positions(self) -> int:
+        return self.network.most_positions

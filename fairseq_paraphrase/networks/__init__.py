@@ -1,0 +1,1 @@
+"""Pretrained networks in plain torch. The same code trains and decodes."""

@@ -1,0 +1,59 @@
+"""Dense layers with 8-bit products, about twice as fast as float32 ones on an x86 CPU."""
+
+import warnings
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+# Without VNNI a CPU adds two products in 16 bits, which weights of 7 bits cannot overflow.
+LARGEST_WEIGHT, LARGEST_INPUT, ZERO_POINT = 63, 127, 128
+TINY = 1e-30
+
+
+def is_available(device: torch.device) -> bool:
+    return device.type == "cpu" and torch.backends.quantized.engine in ("x86", "fbgemm")
+
+
+class Int8Linear(nn.Module):
+    """Each row of the input has a scale of its own, so no row depends on the rest of its batch."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None = None) -> None:
+        super().__init__()
+        weight = weight.detach().float().contiguous()
+        scales = weight.abs().amax(dim=1).clamp(min=1e-12).double() / LARGEST_WEIGHT
+        zeros = torch.zeros(len(weight), dtype=torch.long)
+        with warnings.catch_warnings(record=True):  # torch announces the end of quantised tensors
+            rounded = torch.quantize_per_channel(weight, scales, zeros, 0, torch.qint8)
+            self.packed = torch.ops.quantized.linear_prepack(rounded, None)
+        self.bias = None if bias is None else bias.detach().float().clone()
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        scale = inputs.abs().amax(dim=-1, keepdim=True).clamp_(min=TINY).div_(LARGEST_INPUT)
+        product = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32
+        outputs = product(inputs / scale, 1.0, ZERO_POINT, self.packed)
+        if self.bias is None:
+            return outputs.mul_(scale)
+        return torch.addcmul(self.bias, outputs, scale, out=outputs)
+
+
+class FrozenInt8Linear(nn.Module):
+    """Passes gradients on to its input, also in 8 bits, and learns nothing itself."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        super().__init__()
+        self.there, self.back = Int8Linear(weight, bias), Int8Linear(weight.T)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return BothWays.apply(inputs, self)
+
+
+class BothWays(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, inputs: Tensor, layer: FrozenInt8Linear) -> Tensor:
+        ctx.layer = layer
+        return layer.there(inputs)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        return ctx.layer.back(gradients[0]), None
