@@ -35,6 +35,9 @@ setup(
         f"hydra-core>=1.3.2,<1.4; {FORK}",
         f"omegaconf>=2.3,<2.4; {FORK}",
         "torch>=2.6,<2.15",  # fairseq needs torch.jit.script, which later releases lack
+        # Every fairseq asks for torchaudio. From 2.11.1 on, that would replace a torch below 2.11.
+        "torchaudio<2.11.1",
+        "chardet>=7",
         "huggingface-hub>=0.24",
         "jinja2>=3",
         "loky>=3.4",
@@ -53,7 +56,9 @@ setup(
         "tiktoken>=0.7",
         "tokenizers>=0.19",
         "tqdm",
-        "transformers>=4.44",
+        # Releases in between import torchaudio, whose CUDA build fails beside torch's CPU build.
+        'transformers>=5.25; python_version >= "3.11"',
+        'transformers>=4.44,<5.1; python_version < "3.11"',
     ],
     extras_require={
         "benchmark": ["ctranslate2>=4.5", "matplotlib", "psutil", "vector-quantize-pytorch>=1.22"],

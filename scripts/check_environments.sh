@@ -5,6 +5,7 @@
 #
 # INSTALLER is pip or uv, and SOURCE is wheel or git. TORCH holds the installer's arguments for a
 # torch to install first, such as a CPU build; without it, the package's own requirement decides.
+# A torch that was there first must still be there afterwards.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 [ $# -gt 0 ] || set -- python3.11:{pip:wheel,uv:git} python3.12:{pip:git,uv:wheel} python3.10:pip:wheel
@@ -15,7 +16,7 @@ unset PYTHONPATH
 export PIP_COMPILE=0 PYTHONWARNINGS=ignore
 
 install() {
-  local python=$1 installer=$2 source=$3 add=(pip install)
+  local python=$1 installer=$2 source=$3 add=(pip install) before
   "$python" -m venv venv
   source venv/bin/activate
   case $source in
@@ -33,11 +34,14 @@ install() {
   *) echo "no such installer: $installer" && return 1 ;;
   esac
   [ ${#torch[@]} = 0 ] || "${add[@]}" "${torch[@]}"
+  before=$(pip list --format freeze | grep '^torch==' || true)
   "${add[@]}" "$source"
+  [ -z "$before" ] || pip list --format freeze | grep -Fx "$before"
 }
 
 main_job() {
   local sample
+  python -c 'import sentence_transformers; from transformers import BartModel, T5Model'
   sample=$(python -c 'import fairseq_paraphrase as it; print(it.__path__[0])')/sample
   head -n 301 "$sample/model_written_pairs.tsv" >pairs.tsv
   tail -n +2 pairs.tsv | tr '\t' '\n' >sentences.txt

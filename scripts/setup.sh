@@ -43,6 +43,11 @@ rm -rf "$root/build"
 echo "setup: installing fairseq-paraphrase" >&2
 pip_install "$root${1:+[$1]}"
 
+# fairseq asks for torchaudio, but text never needs it. A build that does not fit this torch would
+# only crash the libraries that look for it.
+"$venv/bin/python" -c 'import torchaudio' 2>/dev/null ||
+  "$venv/bin/python" -m pip uninstall --quiet --yes torchaudio
+
 # The tests compare --tokens fastbpe with the real package, which builds only beside Cython.
 if [ "${1:-}" = dev ] && ! "$venv/bin/python" -c 'import fastBPE' 2>/dev/null; then
   { pip_install cython setuptools wheel && pip_install --no-build-isolation fastBPE==0.1.0; } ||
