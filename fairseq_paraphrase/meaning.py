@@ -1,6 +1,6 @@
 """How alike two sentences are in meaning, by the cosine of their sentence embeddings."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from fairseq_paraphrase.errors import InputError
@@ -9,18 +9,16 @@ from fairseq_paraphrase.quiet import quietly
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 WINDOW = 8192  # pairs whose vectors are held at once
 
+Similarity = Callable[[Sequence[str], Sequence[str]], list[float]]
+
 
 class Meaning:
     def __init__(self, model: str = DEFAULT_MODEL, device: str | None = None) -> None:
         self.name = model
         with quietly():
-            try:
-                from sentence_transformers import SentenceTransformer
-                from transformers.utils.logging import disable_progress_bar
-            except ImportError:
-                raise InputError(
-                    "the meaning score needs an extra: pip install 'fairseq-paraphrase[meaning]'"
-                ) from None
+            from sentence_transformers import SentenceTransformer  # slow to import
+            from transformers.utils.logging import disable_progress_bar
+
             disable_progress_bar()
             try:
                 self.encoder: Any = SentenceTransformer(model, device=device)

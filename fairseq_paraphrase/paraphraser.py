@@ -2,68 +2,111 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
+from fairseq_paraphrase.checks.verdict import Check
 from fairseq_paraphrase.errors import InputError, counted
-from fairseq_paraphrase.meaning import DEFAULT_MODEL
-from fairseq_paraphrase.quiet import quietly
+from fairseq_paraphrase.languages import language_code
+from fairseq_paraphrase.meaning import DEFAULT_MODEL, Meaning
 from fairseq_paraphrase.results import PairScore, Paraphrase, Paraphrases, ShortfallWarning
 from fairseq_paraphrase.rewriting.assembly import put_together, take_apart
 from fairseq_paraphrase.rewriting.request import Request, require_count, require_text
-from fairseq_paraphrase.storage.location import find_model, modified
+from fairseq_paraphrase.rewriting.rewriter import Rewriter
+from fairseq_paraphrase.rewriting.spans import Terms
+from fairseq_paraphrase.storage.location import DEFAULT, find_model, modified
 from fairseq_paraphrase.workers import Workers
 
 if TYPE_CHECKING:
     from fairseq_paraphrase.decoding.engine import Engine
-    from fairseq_paraphrase.rewriting.rewriter import Rewriter
+    from fairseq_paraphrase.generators.native import NativeGenerator
 
 DIGITS = 4  # later ones are noise: they depend on the rest of the batch
 WINDOW, LEAST_WINDOW = 2048, 128  # inputs that are batched by length together; fewer as n grows
+SLOW_WINDOW = 64  # for a pretrained model or a check, which take seconds over so many
 MOST_WORKERS = 256
 
 
+class Origin(NamedTuple):
+    """What another process needs to load the same paraphraser."""
+
+    path: Path
+    modified: int
+    device: str | None
+    exact: bool
+    meaning_model: str | None
+    check: bool
+
+    def load(self, workers: int | None) -> "Paraphraser":
+        options = self._asdict()
+        path, stamp = options.pop("path"), options.pop("modified")
+        loaded = Paraphraser.load(path, workers=workers, **options)
+        if modified(path) != stamp:
+            raise InputError(f"{path}: has changed since it was loaded")
+        return loaded
+
+    def helper_work(self) -> Callable[[list[str], Request], list[Paraphrases]]:
+        return self.load(workers=1)._paraphrase_all
+
+
 class Paraphraser:
-    """Make one with ``Paraphraser.load``."""
+    """Make one with ``Paraphraser.load``. It is pickled as the way to load it again."""
 
     def __init__(
-        self, engine: "Engine", workers: Workers | None = None, meaning_model: str = DEFAULT_MODEL
+        self, engine: "Engine", check: bool = True, meaning_model: str | None = None
     ) -> None:
-        self._engine, self._workers = engine, workers or Workers()
-        self._meaning_model = meaning_model
+        from fairseq_paraphrase.checks import ready
+
+        self._engine, self._meaning_model = engine, meaning_model
+        self._check: Check | None = partial(ready.check, device=engine.device) if check else None
+        self._workers = Workers()
+        self._origin: Origin | None = None
 
     @classmethod
     def load(
         cls,
-        model: str | os.PathLike[str],
+        model: str | os.PathLike[str] | None = None,
         *,
         device: str | None = None,
         exact: bool = False,
         workers: int | None = None,
-        meaning_model: str | os.PathLike[str] = DEFAULT_MODEL,
+        meaning_model: str | os.PathLike[str] | None = None,
+        check: bool = True,
     ) -> "Paraphraser":
-        """Open a model folder, a checkpoint or a hub name, by default on a GPU if there is one.
+        """Open a model folder, a checkpoint or a hub name, or else the default English model.
 
-        ``exact`` switches the search's approximations off. On a CPU, long inputs are shared among
-        ``workers`` processes, this one included: by default one per core, and at most 8.
-        ``meaning_model`` is loaded only once ``min_meaning`` is asked for.
+        It runs on a GPU if there is one. ``exact`` switches the search's approximations off. On a
+        CPU, long inputs are shared among ``workers`` processes, this one included: by default one
+        per core, and at most 8. ``check=False`` lets outputs through without the check of meaning
+        and grammar. ``meaning_model`` names sentence embeddings for ``min_meaning``.
         """
         if workers is not None:
             require_count(workers, "workers", 1, MOST_WORKERS)
-        path = find_model(model).absolute()
-        engine = load_engine(path, device, exact)
-        prepare = partial(helper_work, path, exact, modified(path), str(meaning_model))
-        count = workers if engine.device.type == "cpu" else 1
-        return cls(engine, Workers(count, prepare), str(meaning_model))
+        path = find_model(DEFAULT if model is None else model).absolute()
+        embeddings = None if meaning_model is None else str(meaning_model)
+        origin = Origin(path, modified(path), device, exact, embeddings, check)
+        loaded = cls(load_engine(path, device, exact), check, embeddings)
+        count = workers if loaded._engine.device.type == "cpu" else 1
+        loaded._workers, loaded._origin = Workers(count, origin.helper_work), origin
+        return loaded
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._origin is None:
+            raise TypeError("only a Paraphraser from Paraphraser.load can be pickled")
+        return self._origin.load, (self._workers.count,)
 
     @cached_property
-    def _rewriter(self) -> "Rewriter":
-        from fairseq_paraphrase.rewriting.rewriter import Rewriter
+    def _generator(self) -> "NativeGenerator":
+        from fairseq_paraphrase.generators.native import NativeGenerator
 
-        return Rewriter(self._engine, self._meaning_model)
+        return NativeGenerator(self._engine)
+
+    @cached_property
+    def _embeddings(self) -> Meaning:
+        return Meaning(self._meaning_model or DEFAULT_MODEL, str(self._engine.device))
 
     @overload
     def paraphrase(  # type: ignore[overload-overlap]
@@ -127,15 +170,21 @@ class Paraphraser:
 
         A string gives its results, a list gives a list of them, and an iterator gives them lazily.
         Terms in ``keep`` come through exactly, as numbers and names do anyway. ``variety``, from 0
-        to 1, makes the search random. ``language`` picks the rules for splitting sentences.
+        to 1, makes the search random. ``language`` picks the check and the sentence rules.
         ``beam`` fixes the width of the search, which otherwise grows until there are enough
         paraphrases; 1 is greedy and the fastest. ``overlap`` asks for that BLEU against the input,
         from 0 to 1. ``min_meaning`` drops sentences whose meaning score is lower.
         """
         request = Request(n, keep, seed, variety, language, beam, overlap, min_meaning).checked()
+        if isinstance(text, Mapping) or hasattr(text, "columns"):
+            raise InputError(
+                f"text is a {type(text).__name__}, which would give its keys; "
+                'pass its texts, such as table["text"]'
+            )
 
         def results(texts: Iterator[str]) -> Iterator[Paraphrases]:
-            size = max(LEAST_WINDOW, WINDOW // n)
+            slow = self._check or self._engine.model.is_pretrained
+            size = SLOW_WINDOW if slow else max(LEAST_WINDOW, WINDOW // n)
             windows = iter(lambda: [require_text(t, "text") for t in islice(texts, size)], [])
             for found in self._workers.map(self._paraphrase_all, windows, request):
                 if short := sum(bool(r.shortfall and r[0].text.strip()) for r in found):
@@ -149,36 +198,40 @@ class Paraphraser:
         return results(text) if isinstance(text, Iterator) else list(results(iter(text)))
 
     def _paraphrase_all(self, texts: list[str], request: Request) -> list[Paraphrases]:
-        n, keep, language = request.n, list(request.keep), request.language
-        lexicon, longest = self._rewriter.lexicon, self._engine.longest_input
+        n, keep, language = request.n, Terms.of(tuple(request.keep)), request.language
+        lexicon, longest = self._generator.lexicon, self._generator.longest_input
         parts = [list(take_apart(text, keep, lexicon, longest, language)) for text in texts]
         sentences = [
             (text[part.start : part.end], part.masked)
             for text, own in zip(texts, parts, strict=True)
             for part in own
         ]
-        candidates = iter(self._rewriter.rewrite(sentences, request))
+        by_cosine = request.min_meaning is not None and (self._meaning_model or not self._check)
+        rewriter = Rewriter(self._generator, self._check, self._embeddings if by_cosine else None)
+        candidates = iter(rewriter.rewrite(sentences, request))
         results = []
         for text, own in zip(texts, parts, strict=True):
             found = put_together(text, own, list(islice(candidates, len(own))), n)
-            items = [Paraphrase(*one) for one in found] or [Paraphrase(text, None, unchanged=True)]
+            items = [Paraphrase(it.text, it.score, meaning=it.meaning) for it in found]
+            items = items or [Paraphrase(text, None, unchanged=True)]
             results.append(Paraphrases(items, shortfall=n - len(found)))
         return results
 
-    def score(self, pairs: Iterable[tuple[str, str]]) -> list[PairScore]:
-        """How likely each side of each (source, target) pair is, given the other."""
-        engine, tokens = self._engine, []
+    def score(self, pairs: Iterable[tuple[str, str]], *, language: str = "en") -> list[PairScore]:
+        """For each (source, target) pair, each side's probability and the check's verdict."""
+        engine, language, texts, tokens = self._engine, language_code(language), [], []
         for number, pair in enumerate(pairs, 1):
             if isinstance(pair, str) or len(pair) != 2:
                 raise InputError(f"pair {number} is not a source and a target: {pair!r:.80}")
             if cause := engine.too_long([require_text(text, "pairs") for text in pair]):
                 raise InputError(f"pair {number}: {cause}")
             source, target = pair
+            texts.append((source, target))
             tokens.append((engine.encode(source), engine.encode(target)))
         forward, backward = map(engine.score_tokens, (tokens, [(y, x) for x, y in tokens]))
         verdicts: list[tuple[tuple[str, float], ...] | None] = [None] * len(tokens)
         if engine.discriminator is not None:
-            spelt = self._rewriter.lexicon.spellings
+            spelt = self._generator.subwords.spellings
             verdicts = [
                 tuple(
                     zip(
@@ -189,6 +242,7 @@ class Paraphraser:
                 )
                 for (_, y), fake in zip(tokens, engine.fake_probabilities(tokens), strict=True)
             ]
+        checked = [it._asdict() for it in self._check(texts, language)] if self._check else None
         return [
             PairScore(
                 forward=round(there.total, DIGITS),
@@ -196,23 +250,16 @@ class Paraphraser:
                 forward_per_token=round(there.per_token, DIGITS),
                 backward_per_token=round(back.per_token, DIGITS),
                 discriminator=verdict,
+                **(checked[index] if checked else {}),
             )
-            for there, back, verdict in zip(forward, backward, verdicts, strict=True)
+            for index, (there, back, verdict) in enumerate(
+                zip(forward, backward, verdicts, strict=True)
+            )
         ]
 
 
 def load_engine(model: str | os.PathLike[str], device: str | None, exact: bool = False) -> "Engine":
     path = find_model(model)
-    with quietly():
-        from fairseq_paraphrase.decoding.opening import engine_of, read_model
+    from fairseq_paraphrase.decoding.opening import engine_of, read_model  # these need torch
 
-        return engine_of(read_model(path), device, exact)
-
-
-def helper_work(
-    path: Path, exact: bool, stamp: int, meaning_model: str
-) -> Callable[[list[str], Request], list[Paraphrases]]:
-    engine = load_engine(path, "cpu", exact)
-    if modified(path) != stamp:
-        raise InputError(f"{path}: has changed since it was loaded")
-    return Paraphraser(engine, None, meaning_model)._paraphrase_all
+    return engine_of(read_model(path), device, exact)

@@ -9,6 +9,7 @@ class Paraphrase:
     text: str
     score: float | None  # at most 0, and higher is better; None for an unchanged input
     unchanged: bool = False  # nothing acceptable was found, and this is the input itself
+    meaning: float | None = None  # the check's score, from 0 to 1; None if unchanged or unchecked
 
 
 class Paraphrases(list[Paraphrase]):
@@ -25,7 +26,7 @@ class ShortfallWarning(UserWarning):
 
 @dataclass(frozen=True)
 class PairScore:
-    """Natural logarithms. The counts behind the means include the end mark."""
+    """The first four are natural logarithms. The counts behind the means include the end mark."""
 
     forward: float  # log P(target | source)
     backward: float  # log P(source | target)
@@ -33,3 +34,7 @@ class PairScore:
     backward_per_token: float
     # The target's tokens and then the end mark, as "", each with the probability of being fake.
     discriminator: tuple[tuple[str, float], ...] | None
+    # The check's verdict on the target as a paraphrase of the source; None if the check is off.
+    meaning: float | None = None
+    grammar: float | None = None  # also None where the text is not English
+    accepted: bool | None = None

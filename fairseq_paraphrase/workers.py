@@ -7,11 +7,14 @@ input never waits for a helper to start, and a helper that fails costs only time
 
 import logging
 import multiprocessing
+import os
 import signal
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
+from threading import Thread
 from typing import Any
 
 from fairseq_paraphrase.allocator import keep_freed_memory
@@ -91,6 +94,7 @@ class Workers:
                     helpers,
                     timeout=IDLE_SECONDS,
                     initializer=start_helper,
+                    initargs=(os.getpid(),),
                     env={"OMP_NUM_THREADS": str(threads), "MKL_NUM_THREADS": str(threads)},
                 )
             return self.pool.submit(help_with, self.prepare, window, request)
@@ -129,9 +133,17 @@ def torch_threads(count: int) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def start_helper() -> None:
+def start_helper(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to answer
     keep_freed_memory()
+    Thread(target=end_with_parent, args=(parent,), daemon=True).start()
+
+
+def end_with_parent(parent: int) -> None:
+    """A parent that is killed cannot end its helpers."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
 
 
 prepared: list[Work] = []  # in a helper

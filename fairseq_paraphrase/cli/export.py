@@ -1,6 +1,7 @@
 """Make a self-contained model folder from a training checkpoint."""
 
 import argparse
+import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +11,7 @@ from fairseq_paraphrase.data.prepared import describe_prepared
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.quiet import quietly
 from fairseq_paraphrase.storage.location import MOST_PIVOTS, PIVOTS, check_model_destination
+from fairseq_paraphrase.tuning import Tuning, tuning_with
 
 if TYPE_CHECKING:
     from fairseq_paraphrase.storage.stored_model import StoredModel
@@ -21,6 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_destination(parser)
     add("--data", type=Path, metavar="DIR", help="the training data, if it has moved")
     others = "more checkpoints of the same run, whose weights are averaged in"
+    text = "a JSON file of settings for searching and ranking, to store with the model"
+    add("--tuning", type=Path, metavar="FILE", help=text)
     add("--average", type=Path, nargs="+", default=[], metavar="CHECKPOINT", help=others)
 
 
@@ -43,6 +47,12 @@ def run(args: argparse.Namespace) -> None:
         if args.average:
             checkpoint.average_into(state["model"], args.average)
         model = checkpoint.read_checkpoint(args.checkpoint, state, args.data)
+    if args.tuning:
+        try:
+            model.own_tuning = dict(json.loads(args.tuning.read_text(encoding="utf-8-sig")))
+            tuning_with(model.own_tuning, Tuning())
+        except (ValueError, TypeError, InputError) as error:
+            raise InputError(f"{args.tuning}: not a JSON object of settings ({error})") from None
     if args.pivots:
         if model.round_trip is None:
             raise InputError(f"--pivots is for round trips, and {args.checkpoint} is none")

@@ -1,9 +1,9 @@
 """Paraphrase the arguments, or each line of a file or of standard input."""
 
 import argparse
+import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
 from dataclasses import asdict
 from itertools import tee
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Any
 import regex
 
 from fairseq_paraphrase.cli import paraphrasing
+from fairseq_paraphrase.cli.bursts import bursts
 from fairseq_paraphrase.corpus.jsonl import to_json
 from fairseq_paraphrase.corpus.text import stream_lines
 from fairseq_paraphrase.errors import InputError
@@ -34,19 +35,23 @@ def run(args: argparse.Namespace) -> None:
     for text in args.texts:
         if len(text) < 250 and FILE_NAME.fullmatch(text) and Path(text).is_file():
             raise InputError(f"{text} is a file; to paraphrase its lines, use --input {text}")
-    with ExitStack() as stack:
-        if args.texts not in ([], ["-"]):
-            emit(paraphrasing.Session(args), [iter(args.texts)])
-            return
-        from_file = args.input not in (None, Path("-"))
-        file: Any = stack.enter_context(args.input.open("rb")) if from_file else sys.stdin.buffer
-        lines = stream_lines(
-            file, args.input if from_file else Path("standard input"), args.encoding
-        )
-        session = paraphrasing.Session(args)
-        if file.isatty():  # a person is typing, so each line is answered at once
-            print("Type a sentence a line; Ctrl-D ends.", file=sys.stderr)
-        emit(session, (iter([line]) for line in lines) if file.isatty() else [lines])
+    if args.texts not in ([], ["-"]):
+        emit(paraphrasing.Session(args), [iter(args.texts)])
+        return
+    from_file = args.input not in (None, Path("-"))
+    file: Any = args.input.open("rb") if from_file else sys.stdin.buffer
+    name = args.input if from_file else Path("standard input")
+    if file.seekable() and not file.isatty():
+        with file:
+            lines = stream_lines(file, name, args.encoding)
+            emit(paraphrasing.Session(args), [lines])
+        return
+    # Python cannot exit while a thread is reading sys.stdin, so that thread gets its own reader.
+    lines = stream_lines(os.fdopen(os.dup(file.fileno()), "rb"), name, args.encoding)
+    session = paraphrasing.Session(args)
+    if file.isatty():
+        print("Type a sentence a line; Ctrl-D ends.", file=sys.stderr)
+    emit(session, bursts(lines))
 
 
 def emit(session: paraphrasing.Session, streams: Iterable[Iterator[str]]) -> None:

@@ -9,7 +9,8 @@ from fairseq_paraphrase.cli import shared
 from fairseq_paraphrase.errors import counted
 from fairseq_paraphrase.paraphraser import MOST_WORKERS, Paraphraser
 from fairseq_paraphrase.results import Paraphrases, ShortfallWarning
-from fairseq_paraphrase.rewriting.request import MOST_PARAPHRASES, WIDEST_BEAM, check_beam
+from fairseq_paraphrase.rewriting.request import MOST_PARAPHRASES, check_beam
+from fairseq_paraphrase.tuning import WIDEST_BEAM
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,9 +21,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     share = shared.number(float, 0, 1)
     add("--overlap", type=share, help="BLEU against the input to aim for, from 0 to 1, such as 0.3")
     add("--min-meaning", type=share, metavar="SCORE", help="drop outputs below it, such as 0.85")
-    shared.add_meaning_model(parser)
+    text = "sentence embeddings, whose cosine --min-meaning then uses in place of the check's score"
+    add("--meaning-model", metavar="MODEL", help=text)
+    shared.add_check(parser)
     add("--variety", type=share, default=0.0, help="randomness of the search, 0 (default) to 1")
-    add("--language", default="en", metavar="CODE", help="to split sentences by (default: en)")
     beam, workers = shared.number(int, 1, WIDEST_BEAM), shared.number(int, 1, MOST_WORKERS)
     add("--beam", type=beam, help="search once, this wide; 1 is fastest (default: as needed)")
     add("--exact", action="store_true", help="switch the search's approximations off")
@@ -43,6 +45,7 @@ class Session:
             exact=args.exact,
             workers=args.workers,
             meaning_model=args.meaning_model,
+            check=args.check,
         )
         self.inputs = self.paraphrases = self.short = self.unchanged = 0
         warnings.simplefilter("ignore", ShortfallWarning)  # one report at the end says it

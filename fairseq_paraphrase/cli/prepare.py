@@ -30,8 +30,8 @@ from fairseq_paraphrase.data.prepared import check_destination, write_prepared
 from fairseq_paraphrase.data.representations import REPRESENTATIONS, Order
 from fairseq_paraphrase.data.tokenizer import FOLDER, Tokenizer, as_model_input
 from fairseq_paraphrase.data.vectors import load_vectors
+from fairseq_paraphrase.data.vocabulary import FAMILIAR
 from fairseq_paraphrase.errors import InputError
-from fairseq_paraphrase.rewriting.lexicon import FAMILIAR
 
 SMALLEST_VOCABULARY = 300  # all 256 bytes, and room for an alphabet
 TWO_LANGUAGES = "two languages, for --task unsupervised_translation"

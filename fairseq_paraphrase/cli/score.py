@@ -1,4 +1,4 @@
-"""Give log P(y|x) and log P(x|y) for each pair of a file, as JSON Lines or a table."""
+"""Give the check's verdict, log P(y|x) and log P(x|y) for each pair of a file."""
 
 import argparse
 import sys
@@ -13,12 +13,14 @@ from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.paraphraser import WINDOW, Paraphraser
 
 NUMBERS = ("forward", "backward", "forward_per_token", "backward_per_token")
+VERDICT = ("meaning", "grammar", "accepted")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("input", type=Path, metavar="FILE", help="pairs, in any layout that prepare reads")
     shared.add_model(parser)
+    shared.add_check(parser)
     add("--columns", nargs=2, metavar=("SOURCE", "TARGET"), help="header names, or numbers from 1")
     add("--format", choices=["jsonl", "tsv"], default="jsonl", help="default: jsonl")
     shared.add_quoting(parser)
@@ -32,21 +34,24 @@ def run(args: argparse.Namespace) -> None:
         print(f"{args.input}: {note}", file=sys.stderr)
     if not corpus.pairs:
         raise InputError(f"{args.input}: holds no pairs")
-    model = Paraphraser.load(args.model, device=args.device)
+    model = Paraphraser.load(args.model, device=args.device, check=args.check)
     for line, pair in zip(corpus.lines, corpus.pairs, strict=True):
         if cause := model._engine.too_long(pair):
             raise InputError.at(args.input, line, cause)
 
     if args.format == "tsv":
-        write_quoted(sys.stdout, [["line", "source", "target", *NUMBERS, "discriminator"]], "\t")
+        write_quoted(
+            sys.stdout, [["line", "source", "target", *NUMBERS, "discriminator", *VERDICT]], "\t"
+        )
     for start in range(0, len(corpus.pairs), WINDOW):
         lines, pairs = corpus.lines[start : start + WINDOW], corpus.pairs[start : start + WINDOW]
-        for line, pair, score in zip(lines, pairs, model.score(pairs), strict=True):
+        scores = model.score(pairs, language=args.language)
+        for line, pair, score in zip(lines, pairs, scores, strict=True):
             if args.format == "jsonl":
                 print(to_json({"line": line, **pair._asdict(), **asdict(score)}))
                 continue
             numbers = [str(getattr(score, name)) for name in NUMBERS]
             fake = " ".join(str(value) for _, value in score.discriminator or ())
-            write_quoted(
-                sys.stdout, [[str(line), *map(escape_formula, pair), *numbers, fake]], "\t"
-            )
+            verdict = ["" if (it := getattr(score, name)) is None else str(it) for name in VERDICT]
+            row = [str(line), *map(escape_formula, pair), *numbers, fake, *verdict]
+            write_quoted(sys.stdout, [row], "\t")

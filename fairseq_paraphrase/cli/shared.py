@@ -4,7 +4,9 @@ import argparse
 import math
 from collections.abc import Callable
 
+from fairseq_paraphrase.languages import language_code
 from fairseq_paraphrase.meaning import DEFAULT_MODEL
+from fairseq_paraphrase.storage.location import DEFAULT
 
 SWITCH = {"auto": None, "on": True, "off": False}
 
@@ -24,8 +26,16 @@ def number(kind: type, least: float, most: float = math.inf) -> Callable[[str], 
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", required=True, help="a model folder, checkpoint or hub name")
+    text = "a model folder, checkpoint or hub name (default: the English model of this package)"
+    parser.add_argument("--model", default=DEFAULT, help=text)
     parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
+
+
+def add_check(parser: argparse.ArgumentParser) -> None:
+    text = "skip the check of meaning and grammar, and its download"
+    parser.add_argument("--no-check", dest="check", action="store_false", help=text)
+    text = "of the text, such as de (default: en, unless the text clearly is not)"
+    parser.add_argument("--language", type=language_code, default="en", metavar="CODE", help=text)
 
 
 def add_meaning_model(parser: argparse.ArgumentParser) -> None:

@@ -9,6 +9,7 @@ from fairseq_paraphrase.errors import InputError
 SPECIAL = ("<s>", "<pad>", "</s>", "<unk>")
 BOS, PAD, EOS, UNK = range(len(SPECIAL))
 OVERWRITE = " #fairseq:overwrite"  # marks a symbol that is listed twice
+FAMILIAR = 3  # times that training must have shown a piece, for a model to know it
 
 Tokens = tuple[int, ...]  # a sentence, without its end mark
 

@@ -1,11 +1,14 @@
 """Sentences of token ids as batches of like length."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from fairseq_paraphrase.data.vocabulary import EOS, PAD, Tokens
+from fairseq_paraphrase.errors import InputError
 
 
 def padded(rows: Sequence[Tokens], filler: int = PAD, left: bool = False) -> Tensor:
@@ -27,3 +30,13 @@ def by_length(sizes: Sequence[int], most: int) -> Iterator[list[int]]:
         count = max(1, most // sizes[order[start]])
         yield order[start : start + count]
         start += count
+
+
+def within_memory(work: Callable[[list[Any]], Any], batch: list[Any]) -> list[Any]:
+    """A batch that overflows a GPU is done in halves."""
+    with suppress(torch.OutOfMemoryError):  # leaving the block frees what the attempt held
+        return list(work(batch))
+    if len(batch) == 1:
+        raise InputError("the GPU has too little memory for one sentence; try --device cpu")
+    half = len(batch) // 2
+    return within_memory(work, batch[:half]) + within_memory(work, batch[half:])

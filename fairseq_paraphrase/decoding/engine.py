@@ -11,13 +11,14 @@ from torch import Tensor
 
 from fairseq_paraphrase.data.language import Language
 from fairseq_paraphrase.data.vocabulary import EOS, PAD, Tokens
-from fairseq_paraphrase.decoding.batches import by_length, padded
+from fairseq_paraphrase.decoding.batches import by_length, padded, within_memory
 from fairseq_paraphrase.decoding.beam import Hypothesis, beam_search
 from fairseq_paraphrase.decoding.greedy import draw_columns, greedy_decode
-from fairseq_paraphrase.decoding.shortlist import COMMON_TOKENS, Shortlist
+from fairseq_paraphrase.decoding.shortlist import Shortlist
 from fairseq_paraphrase.decoding.steering import Steering
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.modules.pointer import nll_with_copying, split_pointer
+from fairseq_paraphrase.networks import int8
 from fairseq_paraphrase.runtime.network import Network, Searchable
 from fairseq_paraphrase.storage.loading import load_network
 from fairseq_paraphrase.storage.stored_model import StoredModel
@@ -49,21 +50,39 @@ class Engine:
         except (RuntimeError, AssertionError, ImportError) as error:
             raise InputError(f"device {device}: {str(error).splitlines()[0]}") from None
         self.model, self.exact = model, exact
-        self.generator = load_network(model, "generator", self.device)
+        self.in_int8 = model.is_pretrained and not exact and int8.is_available(self.device)
+        dtype = torch.int8 if self.in_int8 else torch.float32
+        self.network = load_network(model, "generator", self.device, dtype)
+        self.shortlisted = None if exact else model.tuning.shortlist
+        if model.is_pretrained:  # it keeps far more for each token, and is fast in small batches
+            self.search_tokens //= 8
         self.discriminator: Any = None
         if "discriminator" in model.networks:
             self.discriminator = load_network(model, "discriminator", self.device)
         self.dictionary, self.tokenizer = model.dictionary, model.tokenizer
         self.language = Language(model.dictionary, model.tokenizer)
         self.encode, self.decode = self.language.encode, self.language.decode
-        self.most_tokens = self.generator.most_positions - 2
+        self.most_tokens = self.network.most_positions - 2
         self.longest_input = min(model.longest_input, self.most_tokens)
         self.scale = 1 if self.device.type == "cpu" else 8  # of batches
 
     @cached_property
+    def generator(self) -> Network:
+        """The network in float32."""
+        return load_network(self.model, "generator", self.device) if self.in_int8 else self.network
+
+    @cached_property
+    def head(self) -> int8.Int8Linear | None:
+        """The output layer for the shortlist's commonest tokens, if that runs in 8 bits."""
+        output = self.network.output
+        return (
+            int8.Int8Linear(output.weight[: self.shortlisted]) if self.in_int8 and output else None
+        )
+
+    @cached_property
     def searcher(self) -> Searchable:
-        if self.exact or self.device.type != "cuda":
-            return self.generator
+        if self.exact or self.device.type != "cuda" or self.model.is_pretrained:
+            return self.network
         return load_network(self.model, "generator", self.device, torch.float16)
 
     def too_long(self, texts: Sequence[str]) -> str | None:
@@ -89,7 +108,8 @@ class Engine:
         results: list[Any] = [None] * len(items)
         with torch.inference_mode():
             for batch in by_length(sizes, most * self.scale):
-                for index, result in zip(batch, work([items[i] for i in batch]), strict=True):
+                found = within_memory(work, [items[index] for index in batch])
+                for index, result in zip(batch, found, strict=True):
                     results[index] = result
         return results
 
@@ -102,9 +122,10 @@ class Engine:
         overlap: float | None = None,
     ) -> list[list[Hypothesis]]:
         """One batch."""
-        source, common = self.pad(sentences, left=True), None if self.exact else COMMON_TOKENS
-        own = torch.cat([source, steering.progress.owed], dim=1)
-        shortlist = Shortlist(self.searcher.output, own, len(self.dictionary), common)
+        source, size = self.pad(sentences, left=True), len(self.dictionary)
+        first = source if steering.penalties is None else steering.penalties.tokens
+        own = torch.cat([first, steering.progress.owed], dim=1)
+        shortlist = Shortlist(self.searcher.output, own, size, self.shortlisted, self.head)
         return beam_search(self.searcher, source, shortlist, steering, beam, limits, overlap)
 
     def log_probabilities(self, pairs: Sequence[tuple[str, str]]) -> list[LogProbability]:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from fairseq_paraphrase.decoding.engine import Engine
 from fairseq_paraphrase.decoding.round_trip import RoundTripEngine
+from fairseq_paraphrase.quiet import quietly
 from fairseq_paraphrase.storage.stored_model import StoredModel, read_folder
 
 
@@ -16,7 +17,8 @@ def engine_of(model: StoredModel, device: str | None = None, exact: bool = False
 def read_model(path: Path) -> StoredModel:
     if path.is_dir():
         return read_folder(path)
-    from fairseq_paraphrase.data.checkpoint_file import read_state  # these two need fairseq
-    from fairseq_paraphrase.storage.checkpoint import read_checkpoint
+    with quietly():  # these two need fairseq
+        from fairseq_paraphrase.data.checkpoint_file import read_state
+        from fairseq_paraphrase.storage.checkpoint import read_checkpoint
 
-    return read_checkpoint(path, read_state(path))
+        return read_checkpoint(path, read_state(path))

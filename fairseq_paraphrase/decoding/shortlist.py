@@ -4,6 +4,7 @@ What a sentence may write never depends on the other sentences of its batch.
 """
 
 import math
+from collections.abc import Callable
 
 import torch
 import torch.nn.functional as F
@@ -24,7 +25,15 @@ class Shortlist:
     Each row of ``own`` begins with the source.
     """
 
-    def __init__(self, output: Dense | None, own: Tensor, tokens: int, common: int | None) -> None:
+    def __init__(
+        self,
+        output: Dense | None,
+        own: Tensor,
+        tokens: int,
+        common: int | None,
+        fast_head: Callable[[Tensor], Tensor] | None = None,  # gives the common tokens' logits
+    ) -> None:
+        self.fast_head = fast_head
         self.common = common = tokens if output is None else min(common or tokens, tokens)
         self.head = output and Dense(output.weight[:common], bias_of(output)[:common])
         ordered = own.sort(dim=1).values
@@ -54,6 +63,8 @@ class Shortlist:
         head, tail = logits.split([self.common, self.rare.size(1)], dim=1)
         if self.head is None:
             head.copy_(features)
+        elif self.fast_head:
+            head.copy_(self.fast_head(features))
         else:
             weight = self.head.weight.to(features.dtype)
             torch.addmm(bias_of(self.head).to(weight.dtype), features, weight.T, out=head)

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from fairseq_paraphrase.data.vocabulary import PAD, Tokens
 from fairseq_paraphrase.decoding.batches import padded
-from fairseq_paraphrase.decoding.prices import Prices
+from fairseq_paraphrase.decoding.penalties import Penalties
 from fairseq_paraphrase.decoding.shortlist import Shortlist, best_columns
 from fairseq_paraphrase.modules.hashing import uniform_from
 
@@ -84,7 +84,7 @@ class Steering:
         self.bars, self.bonus, self.noise = bars, bonus, noise
         self.progress = Progress.start(required, bars.device)
         self.owes = any(required)
-        self.prices: Prices | None = None
+        self.penalties: Penalties | None = None
         self.seeds = torch.tensor(seeds if noise else [0] * len(required), device=bars.device)
 
     def choices(
@@ -107,16 +107,16 @@ class Steering:
             head += self.bars[0, : shortlist.common]
             tail += self.bars[0][shortlist.rare[:, None]]
 
-        if self.prices is not None:
-            costs = self.prices.costs
+        if self.penalties is not None:
+            costs = self.penalties.costs
             lprobs.scatter_add_(2, shortlist.own[:, None, : costs.size(2)].expand_as(costs), -costs)
 
         count = max(count, NOISY_CHOICES) if self.noise else count
         odds, columns = best_columns(lprobs.flatten(0, 1), count)
         scores = odds = odds.view(sentences, beam, -1)
         tokens = shortlist.tokens(columns.view(sentences, -1)).view_as(odds)
-        if self.prices is not None:
-            odds = odds + self.prices.cost_of(tokens)
+        if self.penalties is not None:
+            odds = odds + self.penalties.cost_of(tokens)
         if self.noise:
             scores = scores + self.noise * self.gumbel(tokens, step)
         if not self.owes:
@@ -138,11 +138,11 @@ class Steering:
     def advance(self, parents: Tensor, tokens: Tensor) -> None:
         if self.owes:
             self.progress = self.progress.after(parents, tokens)
-        if self.prices is not None:
-            self.prices.advance(parents, tokens)
+        if self.penalties is not None:
+            self.penalties.advance(parents, tokens)
 
     def select(self, sentences: Tensor) -> None:
         self.progress = Progress(*(part[sentences] for part in self.progress))
         self.seeds = self.seeds[sentences]
-        if self.prices is not None:
-            self.prices.select(sentences)
+        if self.penalties is not None:
+            self.penalties.select(sentences)

@@ -18,7 +18,7 @@ NARROWEST = 16  # outputs; a narrower layer is a classifier, which is trained wh
 
 
 class AdaptedLinear(nn.Module):
-    """The frozen layer plus ``up @ down``. Only those two are parameters, and only they are saved."""
+    """The frozen layer plus ``up @ down``. Only those two learn and are saved."""
 
     weight: Tensor
     bias: Tensor | None

@@ -14,6 +14,7 @@ from fairseq_paraphrase.networks.layers import (
     KeysAndValues,
     Layer,
     distance_buckets,
+    embedding,
     hiding,
     norm_for,
 )
@@ -100,7 +101,7 @@ class EncoderDecoder(nn.Module):
 class Decoding:
     def __init__(self, network: EncoderDecoder, vectors: Tensor, padding: Tensor) -> None:
         self.network, self.bias = network, hiding(padding)[:, None, None]
-        self.sources = [layer.cross.project(vectors) for layer in network.decoder.layers]
+        self.sources = [layer.cross.project(vectors, True) for layer in network.decoder.layers]
         self.past: dict[int, KeysAndValues] = {}  # by layer
         self.rows: Tensor | None = None  # of the past, which the next step goes on from
         self.length = 0
@@ -144,8 +145,3 @@ class Decoding:
         if sentences is not None:
             self.sources = [(keys[sentences], values[sentences]) for keys, values in self.sources]
             self.bias = self.bias[sentences]
-
-
-def embedding(rows: int, width: int) -> nn.Embedding:
-    """Without random values: drawing them on the meta device imports torch's compiler."""
-    return nn.Embedding(rows, width, _weight=torch.empty(rows, width))

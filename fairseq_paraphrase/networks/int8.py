@@ -1,10 +1,11 @@
 """Dense layers with 8-bit products, about twice as fast as float32 ones on an x86 CPU."""
 
-import warnings
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+
+from fairseq_paraphrase.quiet import quietly
 
 # Without VNNI a CPU adds two products in 16 bits, which weights of 7 bits cannot overflow.
 LARGEST_WEIGHT, LARGEST_INPUT, ZERO_POINT = 63, 127, 128
@@ -23,7 +24,7 @@ class Int8Linear(nn.Module):
         weight = weight.detach().float().contiguous()
         scales = weight.abs().amax(dim=1).clamp(min=1e-12).double() / LARGEST_WEIGHT
         zeros = torch.zeros(len(weight), dtype=torch.long)
-        with warnings.catch_warnings(record=True):  # torch announces the end of quantised tensors
+        with quietly():  # torch announces the end of quantised tensors
             rounded = torch.quantize_per_channel(weight, scales, zeros, 0, torch.qint8)
             self.packed = torch.ops.quantized.linear_prepack(rounded, None)
         self.bias = None if bias is None else bias.detach().float().clone()

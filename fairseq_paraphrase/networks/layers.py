@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from fairseq_paraphrase.networks.families import Shape
+from fairseq_paraphrase.networks.int8 import Int8Linear
 
 KeysAndValues = tuple[Tensor, Tensor]  # B x heads x S x D each
 Remember = Callable[[KeysAndValues], KeysAndValues]  # adds those of earlier steps
@@ -45,18 +46,23 @@ class Attention(nn.Module):
     def split(self, states: Tensor) -> Tensor:
         return states.unflatten(2, (self.heads, -1)).transpose(1, 2)
 
-    def project(self, states: Tensor) -> KeysAndValues:
-        return self.split(self.key(states)), self.split(self.value(states))
+    def project(self, states: Tensor, padded: bool) -> KeysAndValues:
+        """Padding changes the last bits of a sum, which rounding to 8 bits would magnify.
 
-    def forward(self, states: Tensor, memory: KeysAndValues, bias: Tensor | None) -> Tensor:
+        So an 8-bit network attends to padded text in float64, and no batch changes an output.
+        """
+        keys, values = self.split(self.key(states)), self.split(self.value(states))
+        precise = padded and isinstance(self.key, Int8Linear)
+        return (keys.double(), values.double()) if precise else (keys, values)
+
+    def forward(self, states: Tensor, memory: KeysAndValues, bias: Tensor) -> Tensor:
         """Consecutive rows of ``states`` may share a row of the memory, as a beam's outputs do."""
-        queries = self.split(self.query(states).view(len(memory[0]), -1, self.width_of(memory)))
-        bias = None if bias is None else bias.to(queries.dtype)
-        mixed = F.scaled_dot_product_attention(queries, *memory, bias, scale=self.scale)
-        return self.out(mixed.transpose(1, 2).flatten(2)).view(states.shape)
-
-    def width_of(self, memory: KeysAndValues) -> int:
-        return self.heads * memory[0].size(3)
+        (keys, values), queries = memory, self.query(states)
+        shared = self.split(queries.view(len(keys), -1, queries.size(2))).to(keys.dtype)
+        mixed = F.scaled_dot_product_attention(
+            shared, keys, values, bias.to(keys.dtype), scale=self.scale
+        )
+        return self.out(mixed.transpose(1, 2).reshape(queries.shape).to(queries.dtype))
 
 
 class FeedForward(nn.Module):
@@ -92,12 +98,12 @@ class Layer(nn.Module):
     def forward(
         self,
         states: Tensor,
-        bias: Tensor | None,
+        bias: Tensor,
         source: tuple[KeysAndValues, Tensor] | None = None,  # with the bias that hides its padding
         remember: Remember | None = None,
     ) -> Tensor:
         def attend_within(inputs: Tensor) -> Tensor:
-            memory = self.own.project(inputs)
+            memory = self.own.project(inputs, padded=source is None)
             return self.own(inputs, remember(memory) if remember else memory, bias)
 
         states = self.residual(states, self.own_norm, attend_within)
@@ -109,3 +115,8 @@ class Layer(nn.Module):
 def hiding(hidden: Tensor) -> Tensor:
     """An attention bias that is minus infinity where ``hidden``."""
     return torch.where(hidden, -math.inf, 0.0)
+
+
+def embedding(rows: int, width: int) -> nn.Embedding:
+    """Without random values: drawing them on the meta device imports torch's compiler."""
+    return nn.Embedding(rows, width, _weight=torch.empty(rows, width))

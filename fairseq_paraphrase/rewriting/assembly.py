@@ -7,10 +7,12 @@ from statistics import fmean
 from typing import NamedTuple
 
 from fairseq_paraphrase.corpus.text import wording
+from fairseq_paraphrase.generators.lexicon import Lexicon
 from fairseq_paraphrase.rewriting import segments
-from fairseq_paraphrase.rewriting.lexicon import Lexicon
 from fairseq_paraphrase.rewriting.masking import Masked, mask
-from fairseq_paraphrase.rewriting.spans import Span, fixed_spans, merged
+from fairseq_paraphrase.rewriting.names import names_in
+from fairseq_paraphrase.rewriting.selection import Candidate
+from fairseq_paraphrase.rewriting.spans import Span, Terms, fixed_spans, merged
 
 CHARACTERS_PER_TOKEN = 30  # more than any model reads, so longer text is not even looked at
 FEWEST_OPENING_WORDS = 4
@@ -23,7 +25,7 @@ class Part(NamedTuple):
 
 
 def take_apart(
-    text: str, keep: Sequence[str], lexicon: Lexicon, longest: int, language: str
+    text: str, keep: Terms, lexicon: Lexicon, longest: int, language: str
 ) -> Iterator[Part]:
     fixed = fixed_spans(text, keep)
     for start, end in segments.sentences(text, fixed, language):
@@ -41,9 +43,9 @@ def readable_part(sentence: str, fixed: list[Span], lexicon: Lexicon, longest: i
         opening, spans = sentence[:end], [span for span in fixed if span[1] <= end]
         if end - sum(right - left for left, right in spans) > CHARACTERS_PER_TOKEN * longest:
             return None
-        spans = merged(opening, spans + lexicon.names_in(opening), across_spaces=True)
+        spans = merged(opening, spans + names_in(opening, lexicon), across_spaces=True)
         masked = mask(opening, spans, lexicon)
-        return masked if masked and len(lexicon.pieces(f" {masked.text}")) <= longest else None
+        return masked if masked and lexicon.length(masked.text) <= longest else None
 
     if masked := masked_up_to(len(sentence)):
         return Part(0, len(sentence), masked)
@@ -53,9 +55,9 @@ def readable_part(sentence: str, fixed: list[Span], lexicon: Lexicon, longest: i
 
 
 def put_together(
-    text: str, parts: Sequence[Part], candidates: Sequence[Sequence[tuple[str, float]]], n: int
-) -> list[tuple[str, float]]:
-    """Up to ``n`` different texts with their sentences' mean score, best first.
+    text: str, parts: Sequence[Part], candidates: Sequence[Sequence[Candidate]], n: int
+) -> list[Candidate]:
+    """Up to ``n`` different texts, best first, with their sentences' mean score and least meaning.
 
     First every sentence changes from one text to the next; then any other mix will do.
     """
@@ -65,18 +67,20 @@ def put_together(
     counts = [len(found) for _, found in reworded]
     in_step = ([rank % count for count in counts] for rank in range(max(counts)))
     mixes = islice(product(*(range(count + 1) for count in counts)), 4 * n)  # count: as it was
-    results: dict[str, tuple[str, float]] = {}
+    results: dict[str, Candidate] = {}
     own = wording(text)
     for ranks in chain(in_step, mixes):
-        pieces, scores, place = [], [], 0
+        pieces, used, place = [], [], 0
         for (part, found), rank in zip(reworded, ranks, strict=True):
             if rank < len(found):
-                pieces += [text[place : part.start], found[rank][0]]
-                scores.append(found[rank][1])
+                pieces += [text[place : part.start], found[rank].text]
+                used.append(found[rank])
                 place = part.end
         whole = "".join([*pieces, text[place:]])
         if (key := wording(whole)) != own:
-            results.setdefault(key, (whole, round(fmean(scores), 4)))
+            score = round(fmean(it.score for it in used), 4)
+            meaning = min((it.meaning for it in used if it.meaning is not None), default=None)
+            results.setdefault(key, Candidate(whole, score, meaning))
         if len(results) == n:
             break
-    return sorted(results.values(), key=lambda result: -result[1])
+    return sorted(results.values(), key=lambda result: -result.score)

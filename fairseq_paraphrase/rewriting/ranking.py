@@ -1,4 +1,4 @@
-"""Choosing among the outputs for one sentence. The weights were fitted on validation pairs."""
+"""Scoring the outputs for one sentence, before the check has its say."""
 
 import math
 from collections import Counter
@@ -8,27 +8,16 @@ from typing import NamedTuple
 
 import regex
 
+from fairseq_paraphrase.generators.interface import Output
+from fairseq_paraphrase.tuning import Tuning
+
 TOKEN = regex.compile(r"[\w'\-]+|[^\w\s]")  # nearly as BLEU splits
 ORDER = 4
 SMOOTHING = 0.15  # matches granted to an order without any; more would undershoot low overlaps
 
 SHARPNESS = 0.5  # below 1, so that more than the likeliest few outputs have a say
 
-# Taken off a draft's mean log-probability.
-DISAGREEMENT_WEIGHT = 12.0
-LOSS_WEIGHT, ADDITION_WEIGHT = 1.0, 0.1  # for losing all content words, and per word added
-SHORTNESS_WEIGHT = 3.0
-OVERLAP_WEIGHT = 1.5  # unless there is an aim
-
 Ngrams = tuple[frozenset[tuple[str, ...]], ...]  # by order
-
-
-class Output(NamedTuple):
-    """As the search wrote it."""
-
-    text: str
-    odds: float  # mean log-probability
-    tokens: int
 
 
 class Draft(NamedTuple):
@@ -48,10 +37,8 @@ class Aim(NamedTuple):
     tolerance: float  # a draft this near ends the searching
     weight: float  # of the distance, in the ranking
 
-
-class Candidate(NamedTuple):
-    text: str
-    score: float
+    def is_met_by(self, draft: Draft) -> bool:
+        return abs(draft.overlap - self.overlap) <= self.tolerance
 
 
 @lru_cache(maxsize=256)
@@ -73,10 +60,10 @@ def overlap(text: str, source: str) -> float:
 
 
 def agreements(drafts: Sequence[Draft], outputs: Sequence[Output]) -> list[float]:
-    """Each draft's expected n-gram F-score, with the outputs as references, by their odds."""
+    """Each draft's expected n-gram F-score, with the outputs as references, by probability."""
     if len(outputs) == 1:
         return [1.0] * len(drafts)
-    totals = [SHARPNESS * output.odds * output.tokens for output in outputs]
+    totals = [SHARPNESS * output.log_prob * output.tokens for output in outputs]
     weights = [math.exp(total - max(totals)) for total in totals]
     expected: Counter[tuple[str, ...]] = Counter()
     for output, weight in zip(outputs, weights, strict=True):
@@ -93,20 +80,21 @@ def agreements(drafts: Sequence[Draft], outputs: Sequence[Output]) -> list[float
     return [agreement(draft.output.text) for draft in drafts]
 
 
-def ranked(
-    drafts: Sequence[Draft], outputs: Sequence[Output], source: str, aim: Aim | None
-) -> list[Candidate]:
-    """Best first. ``outputs`` are all that the search found, acceptable or not."""
-    candidates = []
-    for draft, agreement in zip(drafts, agreements(drafts, outputs) if drafts else (), strict=True):
+def scores(
+    drafts: Sequence[Draft], outputs: Sequence[Output], source: str, tuning: Tuning, aim: Aim | None
+) -> dict[str, float]:
+    """By text. ``outputs`` are all that the search found, acceptable or not."""
+    voting = drafts and tuning.disagreement_weight
+    agreed = agreements(drafts, outputs) if voting else [1.0] * len(drafts)
+    result = {}
+    for draft, agreement in zip(drafts, agreed, strict=True):
         costs = (
-            -draft.output.odds,
-            DISAGREEMENT_WEIGHT * max(0.0, 1 - agreement),
-            LOSS_WEIGHT * draft.lost + ADDITION_WEIGHT * draft.added,
-            SHORTNESS_WEIGHT * max(0.0, 1 - len(draft.text) / len(source)),
+            tuning.disagreement_weight * max(0.0, 1 - agreement),
+            tuning.loss_weight * draft.lost + tuning.addition_weight * draft.added,
+            tuning.shortness_weight * max(0.0, 1 - len(draft.text) / len(source)),
             aim.weight * abs(draft.overlap - aim.overlap)
             if aim
-            else OVERLAP_WEIGHT * draft.overlap,
+            else tuning.overlap_weight * draft.overlap,
         )
-        candidates.append(Candidate(draft.text, round(-sum(costs), 4)))
-    return sorted(candidates, key=lambda candidate: -candidate.score)
+        result[draft.text] = draft.output.log_prob - sum(costs)
+    return result

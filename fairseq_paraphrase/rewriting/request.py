@@ -5,9 +5,10 @@ from numbers import Real
 from typing import NamedTuple
 
 from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.languages import language_code
+from fairseq_paraphrase.tuning import WIDEST_BEAM
 
 MOST_PARAPHRASES = 100
-WIDEST_BEAM = 256
 
 
 class Request(NamedTuple):
@@ -21,7 +22,7 @@ class Request(NamedTuple):
     min_meaning: float | None = None
 
     def checked(self) -> "Request":
-        """With ``keep`` as a clean list."""
+        """With ``keep`` as a clean list, and ``language`` as a bare code."""
         require_count(self.n, "n", 1, MOST_PARAPHRASES)
         check_beam(self.beam, self.n)
         for name in ("variety", "overlap", "min_meaning"):
@@ -30,7 +31,8 @@ class Request(NamedTuple):
             if not unset and not (isinstance(value, Real) and 0 <= float(value) <= 1):
                 raise InputError(f"{name} must be from 0 to 1: {value!r}")
         terms = [self.keep] if isinstance(self.keep, str) else self.keep
-        return self._replace(keep=[it.strip() for it in terms if require_text(it, "keep").strip()])
+        keep = [it.strip() for it in terms if require_text(it, "keep").strip()]
+        return self._replace(keep=keep, language=language_code(self.language))
 
 
 def check_beam(beam: int | None, n: int) -> None:

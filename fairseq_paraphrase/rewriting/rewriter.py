@@ -1,148 +1,135 @@
-"""Candidates for single sentences: search, check, rank, and search harder where they fall short."""
+"""Candidates for single sentences: generate, check, rank, and try harder where they fall short."""
 
-import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from dataclasses import dataclass, field, replace
 
-import regex
-import torch
-
+from fairseq_paraphrase.checks.verdict import Check, Pair, Verdict
 from fairseq_paraphrase.corpus.text import wording
-from fairseq_paraphrase.data.vocabulary import EOS, Tokens
-from fairseq_paraphrase.decoding.beam import Hypothesis
-from fairseq_paraphrase.decoding.engine import Engine
-from fairseq_paraphrase.decoding.prices import Prices
-from fairseq_paraphrase.decoding.steering import Steering, token_bars
-from fairseq_paraphrase.meaning import Meaning
-from fairseq_paraphrase.rewriting import checks, ranking, surface
-from fairseq_paraphrase.rewriting.attempts import Attempt, aim_for, attempts_for
-from fairseq_paraphrase.rewriting.lexicon import Lexicon
+from fairseq_paraphrase.generators.interface import Generator, Output, Prompt
+from fairseq_paraphrase.languages import language_of
+from fairseq_paraphrase.meaning import Similarity
+from fairseq_paraphrase.rewriting import ranking, rules, surface
 from fairseq_paraphrase.rewriting.masking import Masked
-from fairseq_paraphrase.rewriting.ranking import Aim, Candidate, Draft, Output
+from fairseq_paraphrase.rewriting.ranking import Aim, Draft
 from fairseq_paraphrase.rewriting.request import Request
-from fairseq_paraphrase.rewriting.spans import WORD, numbers_in
+from fairseq_paraphrase.rewriting.searches import aim_for, searches_for
+from fairseq_paraphrase.rewriting.selection import Candidate, Selection
 
-GROWTH, SLACK = 1.5, 8  # an output has at most this many tokens per source token, and these more
+LONGEST_CHECKED = 1000  # characters; a longer sentence is checked with its stand-ins
+MOST_AVOIDED = 2  # paraphrases that a further search is pushed away from
 
 
 @dataclass
 class Job:
     sentence: str
     masked: Masked
-    source: Tokens
-    required: tuple[Tokens, ...]
-    outputs: dict[Tokens, Output] = field(default_factory=dict)
+    outputs: dict[str, Output] = field(default_factory=dict)  # by text
     drafts: dict[str, Draft] = field(default_factory=dict)  # by wording
+    verdicts: dict[str, Verdict] = field(default_factory=dict)  # by a draft's text
+    chosen: list[Candidate] = field(default_factory=list)
 
-    @property
-    def limit(self) -> int:
-        return int(GROWTH * len(self.source) + SLACK)
+    def as_written(self, text: str) -> str:
+        return self.drafts[wording(text)].output.text
 
-    def has_enough(self, n: int, aim: Aim | None) -> bool:
-        drafts = self.drafts.values()
-        return sum(not aim or abs(it.overlap - aim.overlap) <= aim.tolerance for it in drafts) >= n
-
-    def best(self, n: int, aim: Aim | None) -> list[Candidate]:
-        found = list(self.drafts.values()), list(self.outputs.values())
-        return ranking.ranked(*found, self.sentence, aim)[:n]
+    def pair_to_check(self, text: str) -> Pair:
+        if len(self.sentence) > LONGEST_CHECKED:
+            return self.masked.text, self.as_written(text)
+        return self.sentence, text
 
 
+@dataclass
 class Rewriter:
-    def __init__(self, engine: Engine, meaning_model: str) -> None:
-        self.engine, self.meaning_model, dictionary = engine, meaning_model, engine.dictionary
-        self.lexicon = Lexicon(engine.tokenizer, dictionary.symbols, dictionary.count)
-        self.bars = bars_for(self.lexicon).to(engine.device)
-        spaced = [text != text.strip() for text in self.lexicon.spellings]
-        ends = [text.strip() in ("?", ".", "!") for text in self.lexicon.spellings]
-        ends[EOS] = True
-        self.spaced, self.ends = (torch.tensor(it, device=engine.device) for it in (spaced, ends))
-
-    @cached_property
-    def meaning(self) -> Meaning:
-        return Meaning(self.meaning_model, str(self.engine.device))
+    generator: Generator
+    check: Check | None = None
+    similarity: Similarity | None = None  # for ``min_meaning``, in place of the check's score
 
     def rewrite(
         self, sentences: Sequence[tuple[str, Masked]], request: Request
     ) -> list[list[Candidate]]:
         """Up to ``n`` different wordings of each sentence, best first."""
-        jobs = [self.job(*sentence) for sentence in sentences]
-        aim = aim_for(request.overlap, self.engine.generator.takes_hint)
-        for attempt in attempts_for(request, aim):
-            near = None if attempt.overlap is None else aim
-            short = [job for job in jobs if not job.has_enough(request.n, near)]
-            beam = min(attempt.beam, len(self.engine.dictionary) // 2 - 1)
-            search = partial(self.search, attempt=attempt._replace(beam=beam), seed=request.seed)
-            sizes = [len(job.source) + 1 for job in short]
-            most = int(self.engine.search_tokens / beam**0.5)
-            outputs = self.engine.in_batches(search, short, sizes, most)
+        jobs, tuning = [Job(*it) for it in sentences], self.generator.tuning
+        aim = aim_for(request.overlap, self.generator.takes_hint)
+        known = [job for job in jobs if self.knows_language(job.sentence, request.language)]
+        short = known
+        for search in searches_for(request, tuning, aim):
+            near = None if search.overlap is None else aim
+            if aim and not near:  # from here on, any overlap will do
+                short = self.choose(short, request, aim, only_new=True)
+            prompts = [self.prompt(job, aim) for job in short]
+            self.add_drafts(short, self.generator.generate(prompts, search, request.seed), request)
+            short = self.choose(short, request, aim, only_new=True, near=near)
+        self.choose(known if aim else short, request, aim, only_new=False)
+        return [job.chosen for job in jobs]
+
+    def knows_language(self, sentence: str, given: str) -> bool:
+        own = self.generator.tuning.language
+        return own is None or language_of(sentence, given) == own
+
+    def prompt(self, job: Job, aim: Aim | None) -> Prompt:
+        avoid = [job.as_written(it.text) for it in job.chosen[:MOST_AVOIDED] if not aim]
+        return Prompt(job.masked.text, job.masked.required, avoid)
+
+    def add_drafts(self, jobs: list[Job], outputs: list[list[Output]], request: Request) -> None:
+        new = []
+        for job, own in zip(jobs, outputs, strict=True):
+            for output in own:
+                if job.outputs.setdefault(output.text, output) is output:
+                    new += [(job, draft)] if (draft := self.draft(job, output)) else []
+        if request.min_meaning is not None and self.similarity:
+            cosines = self.similarity([job.sentence for job, _ in new], [it.text for _, it in new])
             new = [
-                (job, it)
-                for job, own in zip(short, outputs, strict=True)
-                for it in self.drafts(job, own)
+                it for it, cosine in zip(new, cosines, strict=True) if cosine >= request.min_meaning
             ]
-            if request.min_meaning is not None:
-                cosines = self.meaning([job.sentence for job, _ in new], [it.text for _, it in new])
-                new = [
-                    it
-                    for it, cosine in zip(new, cosines, strict=True)
-                    if cosine >= request.min_meaning
-                ]
-            for job, draft in new:
-                key = wording(draft.text)
-                if draft.output.odds > job.drafts.setdefault(key, draft).output.odds:
-                    job.drafts[key] = draft
-        return [job.best(request.n, aim) for job in jobs]
+        for job, draft in new:
+            key = wording(draft.text)
+            if draft.output.log_prob > job.drafts.setdefault(key, draft).output.log_prob:
+                job.drafts[key] = draft
 
-    def job(self, sentence: str, masked: Masked) -> Job:
-        index = self.engine.dictionary.index
-        required = tuple(tuple(map(index, self.lexicon.pieces(word))) for word in masked.required)
-        return Job(sentence, masked, self.engine.encode(masked.text), required)
-
-    def search(self, jobs: list[Job], attempt: Attempt, seed: int) -> list[list[Hypothesis]]:
-        keys = (f"{seed} {attempt} {job.source}" for job in jobs if attempt.noise)
-        seeds = [zlib.crc32(key.encode()) for key in keys]
-        sources, required = [job.source for job in jobs], [job.required for job in jobs]
-        steering = Steering(self.bars, required, attempt.bonus, attempt.noise, seeds)
-        if attempt.echo or attempt.haste:
-            source = self.engine.pad(sources, left=True)
-            echo, haste = attempt.echo * self.spaced[source], attempt.haste * self.ends[source]
-            steering.prices = Prices(source, echo, haste)
-        limits = [job.limit for job in jobs]
-        return self.engine.search(sources, steering, attempt.beam, limits, attempt.overlap)
-
-    def drafts(self, job: Job, hypotheses: Sequence[Hypothesis]) -> list[Draft]:
-        """Notes the outputs that are new and were not cut off, and gives the acceptable ones."""
-        new = {
-            tokens: Output(self.engine.decode(tokens), odds, len(tokens) + 1)
-            for tokens, odds in hypotheses
-            if len(tokens) < job.limit and tokens not in job.outputs
-        }
-        job.outputs |= new
-        return [draft for output in new.values() if (draft := self.finish(job, output))]
-
-    def finish(self, job: Job, output: Output) -> Draft | None:
-        source, text = job.masked.text, output.text
-        if text.lower() == source.lower() or not checks.is_sound(text, source, self.lexicon):
+    def draft(self, job: Job, output: Output) -> Draft | None:
+        """The output as the user would get it, unless it is plainly unfit."""
+        source, text, lexicon = job.masked.text, output.text, self.generator.lexicon
+        if text.lower() == source.lower() or not rules.is_well_formed(text, source, lexicon):
             return None
-        lost, added = checks.content_change(text, source, self.lexicon)
-        if self.engine.tokenizer.lowercase:
-            text = surface.restore_case(text, job.sentence, self.lexicon.common)
+        if self.check is None and not rules.keeps_negation(text, source):
+            return None
+        lost, added = rules.content_change(text, source, lexicon)
+        if lost > self.generator.tuning.most_lost:
+            return None
+        if lexicon.lowercase:
+            text = surface.restore_case(text, job.sentence, lexicon.common)
         whole = job.masked.unmask(surface.match_edges(text, job.sentence))
         if not whole or wording(whole) == wording(job.sentence):
             return None
         return Draft(whole, output, lost, added, ranking.overlap(whole, job.sentence))
 
+    def choose(
+        self,
+        jobs: list[Job],
+        request: Request,
+        aim: Aim | None,
+        only_new: bool,
+        near: Aim | None = None,
+    ) -> list[Job]:
+        """Sets each job's ``chosen``, and gives the jobs that still have too few."""
+        tuning = self.generator.tuning
+        tuning = replace(tuning, least_change=0.0) if aim else tuning
+        waiting = []
+        for job in jobs:
+            drafts = [it for it in job.drafts.values() if not near or near.is_met_by(it)]
+            scores = ranking.scores(drafts, list(job.outputs.values()), job.sentence, tuning, aim)
+            verdicts = job.verdicts if self.check else None
+            selection = Selection(job.sentence, scores, verdicts, tuning, request.n, only_new)
+            job.chosen = selection.chosen
+            waiting.append((job, selection))
+        while asked := [(job, it, text) for job, it in waiting if (text := it.advance())]:
+            pairs = [job.pair_to_check(text) for job, _, text in asked]
+            for (job, _, text), verdict in zip(asked, self.verdicts(pairs, request), strict=True):
+                job.verdicts[text] = verdict
+            waiting = [(job, selection) for job, selection, _ in asked]
+        return [job for job in jobs if len(job.chosen) < request.n]
 
-def bars_for(lexicon: Lexicon) -> torch.Tensor:
-    spellings = lexicon.spellings
-    forbidden = [
-        not seen or bool(numbers_in(text) if text != text.strip() else regex.search(r"\p{N}", text))
-        for text, seen in zip(spellings, lexicon.seen, strict=True)
-    ]
-    # Where pieces carry their space at the end, no piece runs on from a finished word.
-    leading = any(text.startswith(" ") for text in spellings)
-    suffixes = [leading and bool(WORD.match(text)) for text in spellings]
-    endings = ["?" in text for text in spellings]
-    forbidden[EOS], endings[EOS] = False, True
-    return token_bars(*map(torch.tensor, (forbidden, suffixes, endings)))
+    def verdicts(self, pairs: list[Pair], request: Request) -> list[Verdict]:
+        assert self.check
+        least = 0.0 if self.similarity else request.min_meaning or 0.0
+        found = self.check(pairs, request.language)
+        return [it._replace(accepted=it.accepted and it.meaning >= least) for it in found]

@@ -1,19 +1,18 @@
 """The parts of a text that must come through exactly."""
 
-import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import Literal
 
 import regex
 
+from fairseq_paraphrase.words import NUMBER_WORDS, WORD, W, words_of
+
 Span = tuple[int, int]
 
-# A letter or digit of a script that puts spaces between words.
-W = r"[[\p{L}\p{M}\p{N}_]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
-WORD = regex.compile(rf"{W}++", regex.V1)
-ASCII_WORD = re.compile(r"\w+", re.ASCII)  # finds the same in ASCII text, and faster
-DIGITS = regex.compile(r"\p{N}+")
+NORMAL_FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
 LITERAL = regex.compile(
     r"""
       (?i:\b(?:[a-z]{2,12}://|www\.|mailto:))[^\s<>"]*[^\s<>"'.,;:!?)\]]\)?(?<=\([^\s()]*\)|[^)])
@@ -31,18 +30,29 @@ COMPOUND = regex.compile(
     regex.V1,
 )
 TECHNICAL = regex.compile(r"[\p{N}@_#+\p{Sc}]|\p{L}\.\p{L}|\p{Ll}\p{Lu}")
-NUMBER_WORDS = frozenset(
-    regex.findall(
-        r"\w+",
-        """zero two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
-        sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety
-        hundred thousand million billion trillion
-        zwei drei vier fünf sechs sieben acht neun zehn elf zwölf zwanzig hundert tausend""",
-    )
-)
 
 
-def fixed_spans(text: str, keep: Iterable[str]) -> list[Span]:
+class Terms:
+    """``keep`` terms by their first word, so that a text is searched only for those it may hold."""
+
+    def __init__(self, terms: Iterable[str] = ()) -> None:
+        self.by_word: dict[str, set[str]] = defaultdict(set)
+        for term in terms:
+            for form in (term, *(unicodedata.normalize(it, term) for it in NORMAL_FORMS)):
+                self.by_word[next(iter(words_of(form.casefold())), "")].add(form)
+
+    @staticmethod
+    @lru_cache(maxsize=2)  # every window of a long input brings the same terms
+    def of(terms: tuple[str, ...]) -> "Terms":
+        return Terms(terms)
+
+    def spans_in(self, text: str) -> list[Span]:
+        words = {"", *words_of(text.casefold())} if self.by_word else ()
+        terms = (term for word in words for term in self.by_word.get(word, ()))
+        return [span for term in terms for span in occurrences(term, text)]
+
+
+def fixed_spans(text: str, keep: Terms) -> list[Span]:
     """Numbers, addresses, template slots, identifiers, and the ``keep`` terms in any case."""
     spans = [match.span() for match in LITERAL.finditer(text)]
     if TECHNICAL.search(text) or not NUMBER_WORDS.isdisjoint(words_of(text)):
@@ -51,10 +61,7 @@ def fixed_spans(text: str, keep: Iterable[str]) -> list[Span]:
             for match in COMPOUND.finditer(text)
             if TECHNICAL.search(match[0]) or NUMBER_WORDS.intersection(match[0].lower().split("-"))
         ]
-    for term in keep:
-        for form in {term, unicodedata.normalize("NFC", term), unicodedata.normalize("NFD", term)}:
-            spans += occurrences(form, text)
-    return merged(text, spans)
+    return merged(text, spans + keep.spans_in(text))
 
 
 def occurrences(term: str, text: str) -> list[Span]:
@@ -73,12 +80,6 @@ def pattern_of(term: str) -> "regex.Pattern[str]":
     return regex.compile(spaced, regex.V1 | regex.IGNORECASE, cache_pattern=False)
 
 
-@lru_cache(maxsize=16)  # the checks ask about the same two texts many times
-def words_of(text: str) -> tuple[str, ...]:
-    """In lower case."""
-    return tuple((ASCII_WORD if text.isascii() else WORD).findall(text.lower()))
-
-
 def merged(text: str, spans: Sequence[Span], across_spaces: bool = False) -> list[Span]:
     """In order, with those that overlap or touch made one."""
     result: list[Span] = []
@@ -89,9 +90,3 @@ def merged(text: str, spans: Sequence[Span], across_spaces: bool = False) -> lis
         else:
             result.append((start, end))
     return result
-
-
-def numbers_in(text: str) -> list[str]:
-    """Runs of digits and English and German number words, sorted, for comparing two texts."""
-    words = [word for word in words_of(text) if word in NUMBER_WORDS]
-    return sorted([*DIGITS.findall(text), *words])

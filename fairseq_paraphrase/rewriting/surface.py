@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import regex
 
-from fairseq_paraphrase.rewriting.spans import WORD
+from fairseq_paraphrase.words import WORD
 
 ENDING = regex.compile(r"[.?!\u2026\u3002\uff01\uff1f]+$")
 FIRST_LETTER = regex.compile(r"^([\p{P}\s]*)(\p{L})")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from fairseq import utils
 from fairseq.data import data_utils
 from torch import Tensor
 
@@ -14,6 +15,7 @@ from fairseq_paraphrase.data.tokenizer import FOLDER, Tokenizer
 from fairseq_paraphrase.data.vocabulary import Vocabulary
 from fairseq_paraphrase.errors import InputError, check_format_version
 from fairseq_paraphrase.models import adversarial_pair, residual_vqvae, unsupervised_transformer
+from fairseq_paraphrase.models.pretrained_generator import DESCRIPTION, description_in
 from fairseq_paraphrase.storage.architectures import describe
 from fairseq_paraphrase.storage.location import PIVOTS
 from fairseq_paraphrase.storage.stored_model import RoundTrip, StoredModel
@@ -49,7 +51,11 @@ def stored_model_of(path: Path, state: dict[str, Any], data: Path | None) -> Sto
     supported = (adversarial_pair if is_pair else residual_vqvae).FORMAT_VERSION
     check_format_version(path, int(weights.get("format_version", 1)), supported)
     try:
-        networks = {"generator": describe(state["cfg"]["model"])}
+        if f"generator.{DESCRIPTION}" in weights:
+            networks = {"generator": description_in(weights, "generator.")}
+            del weights[f"generator.{DESCRIPTION}"]
+        else:
+            networks = {"generator": describe(state["cfg"]["model"])}
         by_token = str(task.get("adversarial_objective", "penalty")) == "penalty"
         if is_pair and by_token and discriminator_has_learnt(state):
             networks["discriminator"] = describe(state["task_state"]["discriminator"])
@@ -61,7 +67,7 @@ def stored_model_of(path: Path, state: dict[str, Any], data: Path | None) -> Sto
         weights = {f"generator.{name}": tensor for name, tensor in weights.items()}
     weights = {name: tensor for name, tensor in weights.items() if name.split(".")[0] in networks}
 
-    folder = find_data(path, data or Path(task["data"].split(":")[0]))
+    folder = find_data(path, data or Path(utils.split_paths(task["data"])[0]))
     named = folder / f"dict.{task.get('source_lang')}.txt"
     dictionary = Vocabulary.load(named if named.is_file() else min(folder.glob("dict*.txt")))
     if (folder / FOLDER).is_dir():

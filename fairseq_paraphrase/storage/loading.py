@@ -4,6 +4,9 @@ import torch
 
 from fairseq_paraphrase.data.vocabulary import checksum
 from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.networks.loading import ARCH as PRETRAINED
+from fairseq_paraphrase.networks.loading import load_encoder_decoder
+from fairseq_paraphrase.quiet import quietly
 from fairseq_paraphrase.runtime.conv import ConvNetwork
 from fairseq_paraphrase.runtime.copying import CopyNetwork
 from fairseq_paraphrase.runtime.network import Network
@@ -17,6 +20,7 @@ from fairseq_paraphrase.storage.stored_model import StoredModel
 def load_network(
     model: StoredModel, name: str, device: torch.device, dtype: torch.dtype = torch.float32
 ) -> Network:
+    """``torch.int8`` is for pretrained generators on a CPU."""
     settings = model.networks[name]
     weights = Weights(model.weights, settings, f"{settings.get('weights', name)}.", device, dtype)
     (source, dictionary), arch = model.dictionaries(name), settings.get("arch")
@@ -26,6 +30,12 @@ def load_network(
             raise InputError("was trained on data with another dictionary")
         if name == "discriminator":
             return ConvNetwork(weights, len(dictionary), outputs=1)
+        if arch == PRETRAINED:
+            trained = {
+                key.removeprefix(f"{name}.network."): it for key, it in model.weights.items()
+            }
+            int8 = dtype == torch.int8
+            return load_encoder_decoder(settings, trained, len(dictionary), int8).to(device)
         if arch == "conv_adv_generator":
             return ConvNetwork(weights, len(dictionary))
         if arch == "conv_copy_generator":
@@ -35,9 +45,10 @@ def load_network(
         if arch == "unsupervised_transformer":
             return TaggedNetwork(weights, dictionary)
 
-        from fairseq_paraphrase.storage.architectures import load_stock
+        with quietly():
+            from fairseq_paraphrase.storage.architectures import load_stock
 
-        stock = load_stock(weights, source, dictionary).to(device, dtype)
+            stock = load_stock(weights, source, dictionary).to(device, dtype)
         fast = arch == "transformer" and PreNormNetwork.fits(stock)
         return PreNormNetwork(stock) if fast else StockNetwork(stock)
     except InputError as error:

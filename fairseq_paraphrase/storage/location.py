@@ -12,6 +12,8 @@ FORMAT = "fairseq-paraphrase model"
 CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
 SIDES = "sides"  # a round trip's other dictionaries and tokenisers
 ENTRIES = (CONFIG, WEIGHTS, DICTIONARY, FOLDER, SIDES, CARD)
+READY = Path(__file__).parent.parent / "ready"  # the models that come with the package
+DEFAULT = READY / "english"
 PIVOTS, MOST_PIVOTS = 4, 16
 HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 

@@ -1,7 +1,7 @@
 """The model folder: JSON, text and safetensors, none of which can hold code."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from fairseq_paraphrase.data.language import DICTIONARY, Language
 from fairseq_paraphrase.data.tokenizer import Tokenizer
 from fairseq_paraphrase.data.vocabulary import Vocabulary
 from fairseq_paraphrase.errors import MISREADINGS, InputError, check_format_version
+from fairseq_paraphrase.networks.loading import ARCH as PRETRAINED
 from fairseq_paraphrase.storage.location import (
     CARD,
     CONFIG,
@@ -25,8 +26,9 @@ from fairseq_paraphrase.storage.location import (
     WEIGHTS,
     check_model_destination,
 )
+from fairseq_paraphrase.tuning import FOR_PRETRAINED, Tuning, tuning_with
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # adds pretrained generators, and the tuning
 
 
 class RoundTrip(NamedTuple):
@@ -45,6 +47,18 @@ class StoredModel:
     tokenizer: Tokenizer
     longest_input: int  # tokens; training showed the model nothing longer
     round_trip: RoundTrip | None = None  # if there is a translator
+    own_tuning: dict[str, Any] = field(default_factory=dict)  # where it departs from the defaults
+
+    @property
+    def is_pretrained(self) -> bool:
+        return self.networks["generator"].get("arch") == PRETRAINED
+
+    @property
+    def tuning(self) -> Tuning:
+        try:
+            return tuning_with(self.own_tuning, FOR_PRETRAINED if self.is_pretrained else Tuning())
+        except InputError as error:
+            raise InputError(f"{self.origin}: {error}") from None
 
     def dictionaries(self, network: str) -> tuple[Vocabulary, Vocabulary]:
         """Of a network's source and target."""
@@ -65,6 +79,7 @@ def read_folder(folder: Path) -> StoredModel:
         if "generator" not in networks:
             raise ValueError("it names no generator")
         longest_input = int(config["longest_input"])
+        tuning = dict(config.get("tuning", {}))
         pivots = int(config["pivots"]) if "translator" in networks else None
         if pivots is not None and not 1 <= pivots <= MOST_PIVOTS:
             raise ValueError(f"pivots must be from 1 to {MOST_PIVOTS}")
@@ -75,7 +90,9 @@ def read_folder(folder: Path) -> StoredModel:
     except (OSError, SafetensorError) as error:
         raise InputError(f"{folder / WEIGHTS}: cannot read the weights ({error})") from None
     dictionary, tokenizer = Language.load(folder)
-    model = StoredModel(folder, networks, weights, dictionary, tokenizer, longest_input)
+    model = StoredModel(
+        folder, networks, weights, dictionary, tokenizer, longest_input, None, tuning
+    )
     if pivots is not None:  # then a subword model may have pieces that the dictionary lacks
         source, written, read = (Language.load(folder / SIDES / it) for it in RoundTrip._fields[:3])
         model.round_trip = RoundTrip(source, written, read, pivots)
@@ -92,6 +109,7 @@ def write_folder(model: StoredModel, card: str, out: Path, overwrite: bool) -> N
         "written_by": __version__,
         "longest_input": model.longest_input,
         "networks": model.networks,
+        "tuning": model.own_tuning,
     }
     with replacing_entries(out, ENTRIES) as new:
         (new / WEIGHTS).write_bytes(save(without_repeats(model.weights)))

@@ -1,19 +1,15 @@
-"""Outputs that are plainly broken. Passing these checks does not show that the meaning is kept."""
+"""Outputs that are plainly broken. Whether the meaning is kept is for the check to say."""
 
 from collections import Counter
 from itertools import pairwise
 
 import regex
 
-from fairseq_paraphrase.rewriting.lexicon import Lexicon
-from fairseq_paraphrase.rewriting.spans import words_of
+from fairseq_paraphrase.generators.lexicon import Lexicon
+from fairseq_paraphrase.words import NEGATION, words_of
 
 LENGTHS = (0.4, 2.5)  # in characters, relative to the input
-MOST_LOST = 0.5
 INNER_ENDING = regex.compile(r"[.?!]\W*\s\W*\w|[?!]\w")
-NEGATION = regex.compile(
-    r"n['\u2019]t\b|\b(not|no|never|cannot|without|nicht|kein\w*|nie|ohne|pas|non)\b", regex.I
-)
 PAIRED_MARKS = (("(", ")"), ("[", "]"), ("{", "}"))
 
 
@@ -43,14 +39,17 @@ def unpaired_marks(text: str) -> int:
     return text.count('"') % 2 + sum(abs(text.count(a) - text.count(b)) for a, b in PAIRED_MARKS)
 
 
-def is_sound(output: str, source: str, lexicon: Lexicon) -> bool:
+def keeps_negation(output: str, source: str) -> bool:
+    """A last guard for when the check is off."""
+    return bool(NEGATION.search(output)) == bool(NEGATION.search(source))
+
+
+def is_well_formed(output: str, source: str, lexicon: Lexicon) -> bool:
     return (
         LENGTHS[0] * len(source) <= len(output) <= LENGTHS[1] * len(source) + 10
         and any(map(str.isalpha, output))
         and "\ufffd" not in output
-        and bool(NEGATION.search(output)) == bool(NEGATION.search(source))
         and not repeats_itself(output, source, lexicon)
         and unpaired_marks(output) <= unpaired_marks(source)
         and len(INNER_ENDING.findall(output)) <= len(INNER_ENDING.findall(source))
-        and content_change(output, source, lexicon)[0] <= MOST_LOST
     )

@@ -1,0 +1,1 @@
+"""Whether a candidate means what its input does, and is as grammatical. Pairs in, verdicts out."""

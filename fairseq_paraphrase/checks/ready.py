@@ -1,0 +1,58 @@
+"""The check that is on by default: our own for English, and a multilingual one for other text."""
+
+import json
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file
+
+from fairseq_paraphrase.checks.entailment import Entailment
+from fairseq_paraphrase.checks.verdict import Pair, Verdict
+from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.hub import Base
+from fairseq_paraphrase.languages import language_of
+from fairseq_paraphrase.networks import int8
+from fairseq_paraphrase.networks.adapters import fill_for_inference
+from fairseq_paraphrase.storage.location import CONFIG, READY, WEIGHTS
+
+ENGLISH, MULTILINGUAL = READY / "check-english", READY / "check-multilingual"
+DIGITS = 4
+
+
+class FolderCheck:
+    """A folder names an entailment model and the least scores, and may hold an adapter for it."""
+
+    def __init__(self, folder: Path, device: torch.device) -> None:
+        self.config = config = json.loads((folder / CONFIG).read_text(encoding="utf-8"))
+        trained = load_file(folder / WEIGHTS) if (folder / WEIGHTS).exists() else {}
+        try:
+            self.model = Entailment(Base(**config["base"]), grammar=bool(trained))
+            in_int8 = config["int8"] and int8.is_available(device)
+            fill_for_inference(self.model, self.model.reader(), trained, in_int8)
+        except InputError as error:
+            raise InputError(f"{error}; it is for the check, which --no-check skips") from None
+        self.model.to(device)
+
+    def __call__(self, pairs: Sequence[Pair]) -> list[Verdict]:
+        return [self.verdict(*scores) for scores in self.model.probabilities(pairs)]
+
+    def verdict(self, meaning: float, grammar: float | None) -> Verdict:
+        meaning, grammar = round(meaning, DIGITS), grammar and round(grammar, DIGITS)
+        fluent = grammar is None or grammar >= self.config["least_grammar"]
+        return Verdict(meaning, grammar, fluent and meaning >= self.config["least_meaning"])
+
+
+loaded = cache(FolderCheck)  # once in a process, for all its paraphrasers
+
+
+def check(pairs: Sequence[Pair], language: str, device: torch.device) -> list[Verdict]:
+    """Each model is loaded when the first pair needs it."""
+    folders = [ENGLISH if language_of(it, language) == "en" else MULTILINGUAL for it, _ in pairs]
+    verdicts: dict[int, Verdict] = {}
+    for folder in dict.fromkeys(folders):
+        own = [index for index, it in enumerate(folders) if it == folder]
+        found = loaded(folder, device)([pairs[index] for index in own])
+        verdicts.update(zip(own, found, strict=True))
+    return [verdicts[index] for index in range(len(pairs))]

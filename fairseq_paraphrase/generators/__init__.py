@@ -1,0 +1,1 @@
+"""What writes candidates: the interface that ``rewriting`` uses, and our implementation of it."""

@@ -1,0 +1,33 @@
+"""A generator as text in and text out. Masking, checking and ranking know no more of it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from fairseq_paraphrase.generators.lexicon import Lexicon
+from fairseq_paraphrase.tuning import Search, Tuning
+
+
+class Prompt(NamedTuple):
+    text: str
+    # What an output must hold, in this order. Each begins with a space if the text has one there.
+    constraints: Sequence[str] = ()
+    avoid: Sequence[str] = ()  # earlier outputs, to which the copy penalty applies too
+
+
+class Output(NamedTuple):
+    text: str
+    log_prob: float  # the mean over its tokens
+    tokens: int
+
+
+class Generator(Protocol):
+    lexicon: Lexicon
+    tuning: Tuning
+    longest_input: int  # as the lexicon counts
+    takes_hint: bool  # whether the model was trained to follow a search's ``overlap``
+
+    def generate(self, prompts: Sequence[Prompt], search: Search, seed: int) -> list[list[Output]]:
+        """Up to ``search.beam`` outputs for each prompt.
+
+        Constraints and penalties are best effort, as the caller verifies every output.
+        """

@@ -1,0 +1,37 @@
+"""Language codes, and telling English from other text."""
+
+from functools import lru_cache
+
+from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.words import words_of
+
+# No other widely written language has these among its common words.
+ONLY_ENGLISH = frozenset(
+    ["the", "and", "you", "your", "with", "this", "that", "what", "how", "why", "which", "please"]
+)
+# In log-probability. Short English lines often seem a little more like some other language.
+FOREIGN_MARGIN = 10.0
+
+
+def language_code(given: str) -> str:
+    """The bare code in lower case, so that ``DE`` and ``de-DE`` are ``de``."""
+    if given == "en":
+        return given
+    from langcodes import Language, tag_is_valid  # slow to import
+
+    code = Language.get(given).language if isinstance(given, str) and tag_is_valid(given) else None
+    if not code:
+        raise InputError(f"language must be a code such as en, de or pt-BR: {given!r}")
+    return str(code)
+
+
+@lru_cache(maxsize=4096)
+def language_of(sentence: str, given: str) -> str:
+    """``given``, unless that is the default, English, and the sentence clearly is not."""
+    if given != "en" or len(ONLY_ENGLISH.intersection(words_of(sentence))) > 1:
+        return given
+    import py3langid  # slow to import
+
+    ranking = py3langid.rank(sentence.lower().encode(errors="replace").decode())
+    code, best = ranking[0]
+    return str(code) if best - dict(ranking)["en"] > FOREIGN_MARGIN else given

@@ -1,0 +1,74 @@
+"""Taking the best drafts, while the check sees as few of them as it can.
+
+A verdict can only lower a draft's score. So once the draft in the lead has been checked, no other
+can overtake it, and the rest need no check.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from fairseq_paraphrase.checks.verdict import Verdict
+from fairseq_paraphrase.tuning import Tuning
+from fairseq_paraphrase.words import changed_share
+
+SIMILARITY_COST = 10.0  # puts a draft that is hardly new behind all that are
+LEAST_SCORE = 1e-4  # of a verdict, which is rounded
+
+
+class Candidate(NamedTuple):
+    text: str
+    score: float
+    meaning: float | None = None
+
+
+class Selection:
+    """``verdicts`` is filled by the caller, and is None where there is no check."""
+
+    def __init__(
+        self,
+        source: str,
+        scores: Mapping[str, float],
+        verdicts: Mapping[str, Verdict] | None,
+        tuning: Tuning,
+        n: int,
+        only_new: bool,
+    ) -> None:
+        self.verdicts, self.tuning, self.n, self.only_new = verdicts, tuning, n, only_new
+        self.scores, self.similar = dict(scores), set[str]()
+        self.judged: set[str] = set()
+        self.chosen: list[Candidate] = []
+        self.set_back_those_like(source)
+
+    def advance(self) -> str | None:
+        """Chooses as far as it can, and gives the text that must be checked next, if any."""
+        while self.scores and len(self.chosen) < self.n:
+            text = max(self.scores, key=self.scores.__getitem__)
+            if self.verdicts is None or text in self.judged:
+                meaning = None if self.verdicts is None else self.verdicts[text].meaning
+                self.chosen.append(Candidate(text, round(self.scores.pop(text), 4), meaning))
+                self.set_back_those_like(text)
+            elif text not in self.verdicts:
+                return text
+            elif self.verdicts[text].accepted:
+                self.scores[text] -= doubt(self.verdicts[text], self.tuning)
+                self.judged.add(text)
+            else:
+                del self.scores[text]
+        return None
+
+    def set_back_those_like(self, text: str) -> None:
+        least = self.tuning.least_change
+        others: Sequence[str] = [it for it in self.scores if least and it not in self.similar]
+        for other in others if len(self.chosen) < self.n else ():
+            if (change := changed_share(text, other)) < least:
+                self.similar.add(other)
+                self.scores[other] -= SIMILARITY_COST * (2 - change / least)
+                if self.only_new:
+                    del self.scores[other]
+
+
+def doubt(verdict: Verdict, tuning: Tuning) -> float:
+    grammar = 1.0 if verdict.grammar is None else verdict.grammar
+    weighted = (tuning.meaning_weight, verdict.meaning), (tuning.grammar_weight, grammar)
+    return -sum(weight * math.log(max(score, LEAST_SCORE)) for weight, score in weighted)

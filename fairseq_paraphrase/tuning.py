@@ -1,0 +1,84 @@
+"""The weights and limits of searching and ranking. A model folder may bring its own."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from fairseq_paraphrase.errors import InputError
+
+WIDEST_BEAM = 256
+MOST_SEARCHES = 8
+
+
+@dataclass(frozen=True)
+class Search:
+    """One run of a generator. Bonuses and penalties are in units of log-probability."""
+
+    beam: int
+    constraint_bonus: float = 1.0  # a small one places protected text best, a large one for sure
+    copy_penalty: float = 0.0  # for a word that continues a run of the source's words
+    early_end_penalty: float = 0.0  # for each token that an output is shorter than its source
+    temperature: float = 0.0
+    overlap: float | None = None  # the BLEU against the source that it aims for
+
+
+@dataclass(frozen=True)
+class Tuning:
+    language: str | None = None  # the only one that the model knows; others are left unchanged
+    shortlist: int = 2048  # the commonest tokens, which a search may write besides the source's
+    # These are made in turn until a sentence has enough paraphrases. The beams are for n = 1.
+    searches: tuple[Search, ...] = (
+        Search(8),
+        Search(12, constraint_bonus=6.0, temperature=0.3),
+        Search(24, constraint_bonus=12.0, temperature=0.7),
+    )
+    most_lost: float = 1.0  # of the input's uncommon words; an output that loses more is dropped
+    least_change: float = 0.0  # of the words, against the input and against better paraphrases
+    # The rest are the weights of the costs that ranking takes off the mean log-probability.
+    meaning_weight: float = 1.0  # -log of the check's meaning score
+    grammar_weight: float = 1.0  # -log of its grammar score
+    overlap_weight: float = 0.0  # BLEU against the input
+    disagreement_weight: float = 0.0  # 1 less the expected n-gram F-score against the other outputs
+    shortness_weight: float = 0.0  # the share of the input's length that is missing
+    loss_weight: float = 0.0  # the share of uncommon words lost
+    addition_weight: float = 0.0  # each uncommon word added beyond those
+
+
+# A pretrained generator writes well from the start, but copies unless it is pushed.
+FOR_PRETRAINED = Tuning(
+    shortlist=12288,
+    searches=(
+        Search(5, constraint_bonus=1.0, copy_penalty=1.0),
+        Search(8, constraint_bonus=3.0, copy_penalty=2.0),
+        Search(10, constraint_bonus=6.0, copy_penalty=0.5, temperature=0.5),
+    ),
+    least_change=0.2,
+)
+
+
+def tuning_with(changes: Mapping[str, Any], defaults: Tuning) -> Tuning:
+    """``changes`` is the ``tuning`` of a config.json."""
+    try:
+        tuning = replace(defaults, **changes)
+        if "searches" in changes:
+            tuning = replace(tuning, searches=tuple(Search(**it) for it in changes["searches"]))
+    except TypeError as error:
+        raise InputError(f"its tuning cannot be read ({error})") from None
+    if not 1 <= len(tuning.searches) <= MOST_SEARCHES:
+        raise InputError(f"its tuning must have from 1 to {MOST_SEARCHES} searches")
+    for part in (tuning, *tuning.searches):
+        for item in fields(part):
+            if not is_allowed(item.name, value := getattr(part, item.name)):
+                raise InputError(f"its tuning cannot be used ({item.name} is {value!r:.40})")
+    return tuning
+
+
+def is_allowed(name: str, value: Any) -> bool:
+    if name == "searches" or (value is None and name in ("language", "overlap")):
+        return True
+    if name == "language":
+        return isinstance(value, str)
+    if name in ("beam", "shortlist"):
+        return isinstance(value, int) and 1 <= value <= (WIDEST_BEAM if name == "beam" else 2**24)
+    return isinstance(value, int | float) and math.isfinite(value) and value >= 0

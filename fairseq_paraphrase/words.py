@@ -1,0 +1,81 @@
+"""Words, numbers and negations, and how many of a sentence's words a paraphrase has changed."""
+
+import re
+from difflib import SequenceMatcher
+from functools import lru_cache
+
+import regex
+
+# A letter or digit of a script that puts spaces between words.
+W = r"[[\p{L}\p{M}\p{N}_]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
+WORD = regex.compile(rf"{W}++", regex.V1)
+ASCII_WORD = re.compile(r"\w+", re.ASCII)  # finds the same in ASCII text, and faster
+DIGITS = regex.compile(r"\p{N}+")
+NUMBER_WORDS = frozenset(
+    regex.findall(
+        r"\w+",
+        """zero two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+        sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety
+        hundred thousand million billion trillion
+        zwei drei vier fünf sechs sieben acht neun zehn elf zwölf zwanzig hundert tausend""",
+    )
+)
+ENGLISH_WORDS = frozenset(
+    regex.findall(
+        r"\w+",
+        """a an the this that i you he she it we they my your his her its our their and or but if
+        of to in on at for with from by as is are was were be do does did have has can will not
+        what how why""",
+    )
+)
+NEGATION = regex.compile(
+    r"n['\u2019]t\b|\b(?:do|does|did|is|are|was|were|has|have|had|ca|wo|would|could|should)nt\b"
+    r"|\b(not|no|never|cannot|without|nicht|kein\w*|nie|ohne|pas|non)\b",
+    regex.IGNORECASE,
+)
+ARTICLES = ("a", "an", "the")
+CONTRACTIONS = [
+    (re.compile(short), long)
+    for short, long in (
+        (r"\b(?:can'?t|cannot)\b", "can not"),
+        (r"\bwon'?t\b", "will not"),
+        (r"\b(do|does|did|is|are|was|were|has|have|had|would|could|should|must)n'?t\b", r"\1 not"),
+        (r"\bi'?m\b", "i am"),
+        (r"\blet's\b", "let us"),
+        (r"\b(what|that)s\b", r"\1 is"),
+        (r"'s\b", " is"),
+        (r"'re\b", " are"),
+        (r"'ve\b", " have"),
+        (r"'ll\b", " will"),
+        (r"'d\b", " would"),
+    )
+]
+
+
+@lru_cache(maxsize=16)  # the checks ask about the same two texts many times
+def words_of(text: str) -> tuple[str, ...]:
+    """In lower case."""
+    return tuple((ASCII_WORD if text.isascii() else WORD).findall(text.lower()))
+
+
+def numbers_in(text: str) -> list[str]:
+    """Runs of digits and English and German number words, sorted, for comparing two texts."""
+    words = [word for word in words_of(text) if word in NUMBER_WORDS]
+    return sorted([*DIGITS.findall(text), *words])
+
+
+@lru_cache(maxsize=1024)
+def telling_words(text: str) -> tuple[str, ...]:
+    """In lower case, with contractions written out and articles left out."""
+    text = text.lower().replace("\u2019", "'")
+    for short, long in CONTRACTIONS:
+        text = short.sub(long, text)
+    return tuple(
+        word for word in regex.findall(rf"{W}+|\w", text, regex.V1) if word not in ARTICLES
+    )
+
+
+def changed_share(first: str, second: str) -> float:
+    """The share of the two texts' words that the other does not have in the same order."""
+    words = telling_words(first), telling_words(second)
+    return 1 - SequenceMatcher(None, *words, autojunk=False).ratio()
