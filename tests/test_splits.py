@@ -25,6 +25,30 @@ def test_the_default_split_uses_every_pair_once_and_leaves_no_set_empty(count, s
     assert sorted(pair for part in splits for pair in part) == sorted(pairs)
 
 
+@given(st.lists(st.tuples(st.integers(0, 60), st.integers(0, 60)), max_size=80), st.integers(0, 99))
+def test_the_default_split_puts_no_sentence_into_two_sets(links, seed):
+    pairs = [Pair(f"q{a}", f"Q {b}?") for a, b in links] + distinct_pairs(3)
+    splits = split_pairs(pairs, plan_for("all", len(pairs)), seed)
+    sets = [{side.lower().strip("q ?") for pair in part for side in pair} for part in splits]
+    assert all(sets)
+    assert sum(map(len, sets)) == len(set().union(*sets))
+    assert sorted(pair for part in splits for pair in part) == sorted(pairs)
+
+
+def test_clusters_larger_than_a_held_out_set_still_give_three_sets():
+    pairs = [Pair(f"a{index // 5}", f"b{index}") for index in range(20)]
+    assert list(map(len, split_pairs(pairs, plan_for("all", 20), seed=1))) == [10, 5, 5]
+    with pytest.raises(InputError, match="--split random"):
+        split_pairs(pairs[:10], plan_for("all", 10), seed=1)
+    assert list(map(len, split_pairs(pairs[:10], plan_for("random", 10), seed=1))) == [8, 1, 1]
+
+
+def test_one_large_cluster_does_not_fill_a_held_out_set():
+    pairs = [Pair(f"hub{index // 45}", f"x{index}") for index in range(900)] + distinct_pairs(100)
+    splits = split_pairs(pairs, plan_for("all", 1000), seed=1)
+    assert sorted(splits.valid + splits.test) == sorted(distinct_pairs(100))
+
+
 def test_the_seed_decides_the_split():
     pairs, plan = distinct_pairs(100), plan_for("all", 100)
     assert split_pairs(pairs, plan, 1) == split_pairs(pairs, plan, 1) != split_pairs(pairs, plan, 2)

@@ -16,6 +16,7 @@ class Plan(NamedTuple):
     valid: int
     test: int
     unseen_test: bool = False  # no test sentence may occur in the other two sets
+    by_clusters: bool = False  # no sentence may occur in two sets, whatever that does to the sizes
 
 
 class Splits(NamedTuple):
@@ -33,6 +34,7 @@ class Leakage(NamedTuple):
 
 
 HELD_OUT = 3_000
+SMALL_CLUSTER = 10  # pairs
 # Table 1 of Vizcarra and Ochoa-Luna.
 PAPER_PLANS = {
     "quora1": Plan(100_000, 3_000, 30_000),
@@ -42,9 +44,10 @@ PAPER_PLANS = {
 
 
 def plan_for(name: str, count: int, most_held_out: int = HELD_OUT) -> Plan:
-    """A paper's split by name, or for "all" 5% for each held-out set."""
+    """A paper's split by name, or for "all" and "random" 5% for each held-out set."""
     held_out = min(max(count // 20, 1), most_held_out)
-    plan = PAPER_PLANS.get(name) or Plan(max(count - 2 * held_out, 1), held_out, held_out)
+    plan = Plan(max(count - 2 * held_out, 1), held_out, held_out, by_clusters=name == "all")
+    plan = PAPER_PLANS.get(name, plan)
     needed = plan.train + plan.valid + plan.test
     if count < needed:
         raise InputError(f"--split {name} needs {needed:,} examples, and the input has {count:,}")
@@ -53,6 +56,8 @@ def plan_for(name: str, count: int, most_held_out: int = HELD_OUT) -> Plan:
 
 def split_pairs(pairs: Sequence[Pair], plan: Plan, seed: int) -> Splits:
     rng = random.Random(seed)
+    if plan.by_clusters:
+        return split_by_clusters(pairs, plan, rng)
     rest = list(pairs)
     rng.shuffle(rest)
     if plan.unseen_test:
@@ -62,6 +67,33 @@ def split_pairs(pairs: Sequence[Pair], plan: Plan, seed: int) -> Splits:
     if len(test) < plan.test or len(rest) < plan.valid + plan.train:
         raise InputError("the pairs share too many sentences to leave a test set of unseen ones")
     return Splits(rest[plan.valid : plan.valid + plan.train], rest[: plan.valid], test)
+
+
+def split_by_clusters(pairs: Sequence[Pair], plan: Plan, rng: random.Random) -> Splits:
+    """Every pair is used, and pairs that share a sentence go to the same set."""
+    clusters = {cluster[0]: cluster for cluster in linked_clusters(pairs)}
+    if len(clusters) < 3:
+        raise InputError(
+            "the pairs share too many sentences to leave a test set of unseen ones; "
+            "--split random allows test sentences that are in training too"
+        )
+    order = list(range(len(pairs)))
+    rng.shuffle(order)
+    # A large cluster would leave a held-out set with one subject, so those come last.
+    small = max(plan.test // 10, SMALL_CLUSTER)
+    drawn = (clusters[index] for index in order if index in clusters)
+    waiting = sorted(drawn, key=lambda cluster: max(len(cluster), small))
+    homes: dict[int, str] = {}
+    for name, size in (("test", plan.test), ("valid", plan.valid)):
+        taken: list[int] = []
+        for cluster in waiting[: -2 if name == "test" else -1]:  # one stays for each later set
+            if len(taken) + len(cluster) <= size:
+                taken += cluster
+        smallest = min(waiting, key=len)
+        homes |= dict.fromkeys(taken or smallest, name)
+        waiting = [cluster for cluster in waiting if cluster[0] not in homes]
+    sets = ([pairs[i] for i in order if homes.get(i, "train") == name] for name in Splits._fields)
+    return Splits(*sets)
 
 
 def side_by_side(first: Splits, second: Splits) -> Splits:
