@@ -1,13 +1,13 @@
 """Folders that change whole or not at all, and folders that one run has to itself."""
 
 import os
-import shutil
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from fairseq_paraphrase.corpus.own_files import ANY_FILE, RESULT_FILE, WORK_FILE, files_in
 from fairseq_paraphrase.errors import InputError
 
 
@@ -16,7 +16,7 @@ def replacing_entries(out: Path, entries: Sequence[str]) -> Iterator[Path]:
     """A scratch folder, whose ``entries`` replace those of ``out`` once the block has ended.
 
     The first entry marks a whole result. It leaves first and arrives last, so that a mix of two
-    results never opens.
+    results never opens. Files that a user has put among the entries stay.
     """
     try:
         with made_if_needed(out), tempfile.TemporaryDirectory(dir=out, prefix=".unfinished-") as it:
@@ -24,11 +24,18 @@ def replacing_entries(out: Path, entries: Sequence[str]) -> Iterator[Path]:
             new.mkdir()
             old.mkdir()
             yield new
-            for path in filter(Path.is_file, new.rglob("*")):
-                to_disk(path)
-            leaving = [(out / name, old / name) for name in entries]
-            arriving = [(new / name, out / name) for name in reversed(entries)]
-            move_all([move for move in leaving + arriving if os.path.lexists(move[0])])
+            leaving, arriving = [], []
+            for entry in entries:
+                written = [path.relative_to(new) for path in files_in(new, ANY_FILE, entry)]
+                earlier = [path.relative_to(out) for path in files_in(out, RESULT_FILE, entry)]
+                leaving += [*earlier, *(name for name in written if (out / name).is_file())]
+                arriving += written
+            for name in arriving:
+                to_disk(new / name)
+                (out / name).parent.mkdir(parents=True, exist_ok=True)
+            moves = [(out / name, old / str(i)) for i, name in enumerate(dict.fromkeys(leaving))]
+            move_all(moves + [(new / name, out / name) for name in reversed(arriving)])
+            remove_emptied(out, leaving)
     except OSError as error:
         raise InputError(f"{out}: {error.strerror}") from None
 
@@ -89,9 +96,16 @@ def working_in(folder: Path) -> Iterator[list[int]]:
             os.close(descriptor)
 
 
-def clear(folder: Path) -> None:
-    for path in list(folder.iterdir()):
-        if path.is_dir() and not path.is_symlink():
-            shutil.rmtree(path)
-        else:
-            path.unlink()
+def clear(work: Path) -> None:
+    """Remove what a run wrote into its work folder."""
+    files = files_in(work, WORK_FILE)
+    for path in files:
+        path.unlink()
+    remove_emptied(work, [path.relative_to(work) for path in files])
+
+
+def remove_emptied(root: Path, removed: Sequence[Path]) -> None:
+    """The folders below ``root`` that held nothing but the ``removed`` files."""
+    for folder in sorted({it for name in removed for it in name.parents if it.name}, reverse=True):
+        with suppress(OSError):
+            (root / folder).rmdir()

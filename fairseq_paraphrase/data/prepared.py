@@ -3,13 +3,14 @@
 import json
 import shutil
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from fairseq_paraphrase.corpus.folders import replacing_entries
+from fairseq_paraphrase.corpus.own_files import RESULT_FILE, files_in
 from fairseq_paraphrase.corpus.splits import Splits
 from fairseq_paraphrase.corpus.text import write_lines
 from fairseq_paraphrase.data.dictionary_pieces import UNKNOWN
@@ -23,15 +24,22 @@ REPORT = "prepare.json"
 ENTRIES = (REPORT, "text", "tokens", "bin")
 
 
-def check_destination(out: Path, overwrite: bool) -> None:
+def check_destination(out: Path, overwrite: bool, inputs: Sequence[Path] = ()) -> None:
     """Refuse to replace anything but the result of an earlier ``prepare``, and that on request."""
     if out.exists() and not out.is_dir():
         raise InputError(f"--out {out}: not a folder")
     taken = [name for name in ENTRIES if (out / name).exists()]
-    if taken and REPORT not in taken:
+    if taken and not is_our_report(out / REPORT):
         raise InputError(f"--out {out}: holds {taken[0]}, which prepare did not write")
     if taken and not overwrite:
         raise InputError(f"--out {out}: already holds prepared data; --overwrite replaces it")
+    replaced = {path.resolve() for name in taken for path in files_in(out, RESULT_FILE, name)}
+    if lost := next((path for path in inputs if path.resolve() in replaced), None):
+        raise InputError(f"--out {out}: would replace the input {lost}; choose another folder")
+
+
+def is_our_report(path: Path) -> bool:
+    return path.is_file() and b'"format_version"' in path.read_bytes()
 
 
 def describe_prepared(folder: Path) -> str:
