@@ -24,7 +24,7 @@ with atheris.instrument_imports(["fairseq_paraphrase"]) if FUZZING else nullcont
     from fairseq_paraphrase.reporting.logs import read_validations
 
 KEY = Key("scales", ["a"], {"r1": Option(1, ["a"]), "r2": Option(2, ["a"])})
-TABLE = 'source,target,label\n"Go, now.",Leave café.,1\nStay.,"Don\'t ""go"".",0\n'
+TABLE = 'source,target,duplicate\n"Go, now.",Leave café.,1\nStay.,"Don\'t ""go"".",0\n'
 OBJECTS = '{"source": "Go.", "target": "Leave.", "text": "Go.", "id": [1.10]}\n'
 RATED = "sentence1\tsentence2\tlabel\n" + "Go.\tLeave.\t1\nGo.\tStay.\t0\n" * 5
 LOG = '1 | valid | {"valid_loss": "2.5", "valid_num_updates": "5"}\n1 | valid | num_updates 9\n'
@@ -32,6 +32,7 @@ VECTORS = "2 2\ngo 0.5 1\nstay -1 2e-3\n"
 READERS = {  # by file name
     "pairs.csv": (pairs.read_table_pairs, TABLE),
     "pairs.tsv": (pairs.read_table_pairs, 'Go "now".\tLeave.\nStay.\tWait.\n'),
+    "pairs.csv.gz": (pairs.read_table_pairs, gzip.compress(TABLE.encode(), mtime=0)),
     "pairs.jsonl": (pairs.read_table_pairs, OBJECTS),
     "aligned.txt": (lambda it: pairs.read_aligned_pairs(it, it), "Go.\nStay.\n"),
     "plain.txt": (lambda it: sentences.read_sentences([it], tokenized=False), "Go.\nStay.\n"),

@@ -62,7 +62,7 @@ def test_a_quoted_line_break_stays_inside_its_pair(tmp_path):
 
 
 def test_labels_are_read_as_spreadsheets_write_them(tmp_path):
-    rows = "source,target,label\na,b,1.00\nc,d,FALSE\ne,f,1E+00\ng,h, Yes\ni,j,0.0\n"
+    rows = "text1,text2,label\na,b,1.00\nc,d,FALSE\ne,f,1E+00\ng,h, Yes\ni,j,0.0\n"
     pairs = read_table_pairs(write(tmp_path / "p.csv", rows)).pairs
     assert [pair.source for pair in pairs] == ["a", "e", "g"]
 
@@ -86,11 +86,6 @@ def test_numbered_columns_still_heed_the_header_and_its_labels(tmp_path):
         read_table_pairs(path, ["4", "04"])
 
 
-def test_labels_under_an_unknown_header_are_pointed_out(tmp_path):
-    corpus = read_table_pairs(write(tmp_path / "p.csv", "source,target,ok\na,b,1\nc,d,0\n"))
-    assert corpus.notes[0].startswith("column 3 holds only 0 and 1")
-
-
 def test_unicode_line_separators_do_not_shift_aligned_files(tmp_path):
     source = write(tmp_path / "a", "one\u2028two\x0cthree\n\nfour\n\n\n")
     corpus = read_aligned_pairs(source, write(tmp_path / "b", "1\n2\n4"))
@@ -104,14 +99,12 @@ def test_unicode_line_separators_do_not_shift_aligned_files(tmp_path):
         ("p.tsv", b"a\tb\nc\td\te\nf\tg\n", "line 2: expected 2 columns, found 3"),
         ("p.tsv", b"a\tb\nc\td\nlonely\n", "line 3: expected 2 columns, found 1"),
         ("p.tsv", b'"a\tb\nc\td"\te\nf\tg\nh\ti\n', "line 1: a quote mark joins 2 lines"),
-        ("p.csv", b'x,y\n"Hi,a\nb,c\nsix feet",d\n', "line 2: a quote mark joins 3 lines"),
         ("p.csv", b"a, b;c\nd, e;f\n", "both ',' and ';' could separate"),
         ("p.csv", b"sentence,other,paraphrase\na,b,1\nc,d,0\n", "column 3 holds only 0 and 1"),
         ("p.tsv", b"sep=\t\n", "holds no text"),
         ("p.csv", b"a,b\nc,d\ne,f, and g\n", "line 3: expected 2 columns, found 3"),
         ("p.csv", b'a,b\nc,"never closed\ne,f\n', "line 2: broken quoting"),
-        ("p.tsv", b"source\ttarget\tlabel\na\tb\tmaybe\n", "line 2: the label is 'maybe'"),
-        ("p.tsv", b"a\tb\n\xea\xe0\xf4\xe5\td\n", "line 2: not utf-8 text"),
+        ("p.tsv", b"text1\ttext2\tlabel\na\tb\tmaybe\n", "line 2: the label is 'maybe'"),
         ("p.tsv", b"a\tb\n\0\0\n", "line 2: holds a NUL byte"),
         ("p.tsv", b"a\tb\tc\n", "line 1: cannot tell which of 3 columns"),
         ("p.tsv", b"One.\nTwo.\n", "line 1: one column only"),
@@ -148,16 +141,17 @@ def test_whatever_a_csv_writer_writes_comes_back_or_is_called_ambiguous(
     path = tmp_path_factory.getbasetemp() / "written.csv"
     write(path, as_csv([("source", "target"), *rows], delimiter=separator))
     try:
-        pairs = read_table_pairs(path).pairs
+        pairs = read_table_pairs(path, ["source", "target"]).pairs
     except InputError as error:
         if "a quote mark joins" not in str(error):
             raise
-        pairs = read_table_pairs(path, quoted=True).pairs
+        pairs = read_table_pairs(path, ["source", "target"], quoted=True).pairs
     assert pairs == [(tidy(a), tidy(b)) for a, b in rows]
 
 
 @given(rows=tables('ab ,;"'))
 def test_an_unquoted_tsv_never_loses_a_row(tmp_path_factory, rows):
     path = tmp_path_factory.getbasetemp() / "unquoted.tsv"
-    corpus = read_table_pairs(write(path, "".join(f"{a}\t{b}\n" for a, b in [("x", "y"), *rows])))
+    write(path, "".join(f"{a}\t{b}\n" for a, b in [("X.", "Y."), *rows]))
+    corpus = read_table_pairs(path, ["1", "2"])
     assert len(corpus.pairs) + sum(map(len, corpus.skipped.values())) == len(rows) + 1

@@ -32,7 +32,8 @@ def test_overwriting_reports_every_row_and_spares_other_files(data, tmp_path, ca
     out = shutil.copytree(data, tmp_path / "out")
     notes = write(out / "notes.txt", "mine")
     files = write(tmp_path / "a", "Same\nSame\n\nSAME\n"), write(tmp_path / "b", "p\nq\nr\ns\n")
-    main(["prepare", *map(str, files), "--out", str(out), "--overwrite", "--lowercase"])
+    flags = ["--overwrite", "--lowercase", "--split", "random"]
+    main(["prepare", *map(str, files), "--out", str(out), *flags])
     report = capsys.readouterr().out
     assert "kept 3 pairs" in report
     assert "skipped 1: one side is empty (line 3)" in report
@@ -41,6 +42,19 @@ def test_overwriting_reports_every_row_and_spares_other_files(data, tmp_path, ca
     assert notes.read_text() == "mine"
     stored = json.loads((out / "prepare.json").read_text())
     assert (stored["format_version"], stored["skipped_lines"]) == (1, {"one side is empty": [3]})
+
+
+def test_the_default_split_leaks_no_sentence(pairs_file, tmp_path, command):
+    pairs = [line.split("\t") for line in read_lines(pairs_file)[1:]]
+    rows = "".join(f"{a}\t{b}\n{b}\t{a.upper()}\n" for a, b in pairs)
+    source, out = write(tmp_path / "both-ways.tsv", rows), tmp_path / "run:1"
+    printed = command("prepare", source, "--out", out).out
+    assert "468 train, 26 valid, 26 test" in printed
+    assert "0.0% of sources, 0.0% of targets" in printed
+    sets = [read_lines(out / "text" / f"{split}.src") for split in ("train", "valid", "test")]
+    assert len({line.lower() for lines in sets for line in lines}) == sum(
+        len(set(map(str.lower, lines))) for lines in sets
+    )
 
 
 def test_earlier_results_and_foreign_folders_are_not_replaced(data, pairs_file, tmp_path, fails):

@@ -56,12 +56,15 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
         help="a CSV, TSV or JSON Lines file of pairs, two aligned files, or plain text",
     )
     add("--unpaired", action="store_true", help="all the files are plain text, a sentence a line")
-    add("--split", choices=["all", *PAPER_PLANS], default="all", help="default: use all pairs")
+    text = "default: use all pairs, and keep those that share a sentence in one set"
+    add("--split", choices=["all", "random", *PAPER_PLANS], default="all", help=text)
     add_seed(parser, "of the split and of training")
     add_token_arguments(parser)
     add("--tokenizer", type=Path, metavar="DIR", help="reuse that of this prepared folder")
     add("--columns", nargs=2, metavar=("SOURCE", "TARGET"), help="header names, or numbers from 1")
     add("--column", help="read this one column of a table as plain text")
+    text = "the column that marks paraphrases with 1 or true; none keeps every row"
+    add("--label", metavar="COLUMN", help=text)
     add_quoting(parser)
     add_detokenize(parser)
     add_encoding(parser)
@@ -77,7 +80,7 @@ def add_token_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     check_flags(args)
-    check_destination(args.out, args.overwrite)
+    check_destination(args.out, args.overwrite, args.inputs)
     if args.two_languages:
         write(args, *read_two_languages(args), args.out)
     else:
@@ -87,8 +90,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def read_two_languages(args: argparse.Namespace) -> tuple[PairCorpus, Splits]:
-    if len(args.inputs) != 2 or args.unpaired or args.split != "all":
-        raise InputError("--two-languages takes two files, and neither --unpaired nor --split")
+    if len(args.inputs) != 2 or args.unpaired or args.split in PAPER_PLANS:
+        raise InputError("--two-languages takes two files, and no --unpaired or paper's split")
     sides = []
     for path in args.inputs:
         sentences = read_sentences([path], args.encoding, SWITCH[args.detokenize])
@@ -141,12 +144,16 @@ def check_flags(args: argparse.Namespace) -> None:
         raise InputError(f"--tokens {args.tokens} has its pieces already; leave out --vocab-size")
     if args.tokenizer and (args.tokens or args.vocab_size or args.lowercase):
         raise InputError("--tokenizer already decides --tokens, --vocab-size and --lowercase")
-    if args.column and (args.columns or len(args.inputs) > 1):
+    if args.column and (args.columns or args.label or len(args.inputs) > 1):
         raise InputError("--column is for one table, and not for pairs")
     if len(args.inputs) > 2 and not args.unpaired:
         raise InputError("more than two files can only be plain text; add --unpaired")
-    if (len(args.inputs) > 1 or args.unpaired) and (args.columns or args.quoting != "auto"):
-        raise InputError("--columns and --quoting are for one table of pairs")
+    if (len(args.inputs) > 1 or args.unpaired) and says_table(args):
+        raise InputError("--columns, --label and --quoting are for one table of pairs")
+
+
+def says_table(args: argparse.Namespace) -> bool:
+    return bool(args.columns or args.label or args.quoting != "auto")
 
 
 def read_corpus(args: argparse.Namespace) -> PairCorpus:
@@ -154,14 +161,14 @@ def read_corpus(args: argparse.Namespace) -> PairCorpus:
     if args.column:
         data = read_dataset(first, args.column, args.encoding, SWITCH[args.quoting])
         return column_as_sentences(data, SWITCH[args.detokenize])
-    says_table = args.columns or args.quoting != "auto"
-    if args.unpaired or (not others and not says_table and is_plain_text(first, args.encoding)):
+    if args.unpaired or (not (others or says_table(args)) and is_plain_text(first, args.encoding)):
         return read_sentences(args.inputs, args.encoding, SWITCH[args.detokenize])
     if args.detokenize == "on":
         raise InputError("--detokenize is for plain text, not for pairs")
     if others:
         return read_aligned_pairs(first, others[0], args.encoding)
-    return read_table_pairs(first, args.columns, args.encoding, SWITCH[args.quoting])
+    quoted = SWITCH[args.quoting]
+    return read_table_pairs(first, args.columns, args.encoding, quoted, label=args.label)
 
 
 def learn_tokenizer(

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from fairseq_paraphrase.corpus.pairs import PAIR_HEADERS, find_header, header_names
+from fairseq_paraphrase.corpus.headers import PAIR_HEADERS
+from fairseq_paraphrase.corpus.layout import find_header, header_names
 from fairseq_paraphrase.corpus.sentences import untokenized
 from fairseq_paraphrase.corpus.table import TABLES, Row, has_tabs, read_table
-from fairseq_paraphrase.corpus.text import align, read_lines
+from fairseq_paraphrase.corpus.text import align, read_lines, suffix_of
 from fairseq_paraphrase.errors import InputError
 
 VALUE_HEADERS = ("quality", "score", "label", "isduplicate", "isparaphrase")
@@ -41,12 +42,13 @@ def read_rated_pairs(path: Path, encoding: str | None, binary: bool) -> list[Rat
     """MRPC, the STS benchmark, or a table whose header names two sentences and their rating."""
     rows = [row for row in read_table(path, encoding).rows if not row.blank]
     columns = STS_COLUMNS
-    if (layout := find_header(rows, PAIR_HEADERS)) and layout.header:
-        names = header_names(layout.header)
+    if found := find_header(rows, PAIR_HEADERS):
+        header, first, second = found
+        names = header_names(header)
         if not (rated := [names.index(name) for name in VALUE_HEADERS if name in names]):
-            raise InputError.at(path, layout.header_line, "no column is named label or score")
-        columns = (layout.source, layout.target, rated[0])
-        rows = [row for row in rows if row.line > layout.header_line]
+            raise InputError.at(path, header.line, "no column is named label or score")
+        columns = (first, second, rated[0])
+        rows = [row for row in rows if row.line > header.line]
 
     texts, values = [], []
     for row in rows:
@@ -82,12 +84,12 @@ def read_examples(path: Path, encoding: str | None) -> list[Example]:
     lines = [(n, line) for n, line in enumerate(read_lines(path, encoding), 1) if line.strip()]
     if not lines:
         raise InputError(f"{path}: the file holds no text")
-    if path.suffix.lower() in TABLES or has_tabs([line for _, line in lines]):
+    if suffix_of(path) in TABLES or has_tabs([line for _, line in lines]):
         rows = [row for row in read_table(path, encoding).rows if not row.blank]
-        if not (layout := find_header(rows, TEXT_HEADERS)):
+        if not (named := find_header(rows, TEXT_HEADERS)):
             raise InputError.at(path, lines[0][0], "a table needs the columns text and label")
-        columns = (layout.source, layout.target)
-        found = [cells_of(path, row, columns) for row in rows if row.line > layout.header_line]
+        header, columns = named[0], named[1:]
+        found = [cells_of(path, row, columns) for row in rows if row.line > header.line]
     else:
         split = (cells_of(path, Row(n, line.split(maxsplit=1)), (1, 0)) for n, line in lines)
         found = [[text, label.partition(":")[0]] for text, label in split]

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from fairseq_paraphrase.corpus import jsonl
-from fairseq_paraphrase.corpus.pairs import HEADER_SEARCH_ROWS, PairCorpus, used_width
+from fairseq_paraphrase.corpus.headers import HEADER_SEARCH_ROWS, TEXT_HEADERS, count_known
+from fairseq_paraphrase.corpus.layout import first_row_as_header
+from fairseq_paraphrase.corpus.pairs import PairCorpus
 from fairseq_paraphrase.corpus.sentences import detokenize, is_plain_text, looks_tokenized
 from fairseq_paraphrase.corpus.table import Row, read_table
-from fairseq_paraphrase.corpus.text import read_lines, tidy
+from fairseq_paraphrase.corpus.text import read_lines, suffix_of, tidy
 from fairseq_paraphrase.errors import InputError, counted
-
-TEXT_HEADERS = ("text", "sentence", "utterance", "question", "query")
 
 
 @dataclass
@@ -34,7 +34,7 @@ class Dataset:
 def read_dataset(
     path: Path, column: str | None, encoding: str | None = None, quoted: bool | None = None
 ) -> Dataset:
-    if path.suffix.lower() in jsonl.SUFFIXES:
+    if suffix_of(path) in jsonl.SUFFIXES:
         return read_json_dataset(path, column, encoding)
     if is_plain_text(path, encoding):
         lines = read_lines(path, encoding)
@@ -43,20 +43,21 @@ def read_dataset(
             return Dataset(["text"], [{0: line} for line in lines], numbers, 0, plain=True)
 
     table = read_table(path, encoding, quoted)
-    if not (filled := [row for row in table.rows if not row.blank]):
+    if not (filled := table.filled):
         raise InputError(f"{path}: the file holds no text")
     header, index = find_text_column(path, filled, column)
     body = [row for row in filled if header is None or row.line > header.line]
     if header is None:
-        names = [f"column{number}" for number in range(1, max(map(used_width, body)) + 1)]
+        names = [f"column{number}" for number in range(1, max(row.width for row in body) + 1)]
     else:  # an unnamed column counts if the header has a cell for it and some row a value
-        widest = min(len(header.cells), max(map(used_width, body), default=0))
-        names = header.cells[: max(used_width(header), widest)]
+        widest = min(len(header.cells), max((row.width for row in body), default=0))
+        names = header.cells[: max(header.width, widest)]
+        names += [""] * (index + 1 - len(names))
     dataset = Dataset(names, [], [], index, has_header=header is not None, quoted=table.quoted)
     for row in body:
-        if used_width(row) > len(names):
+        if row.width > len(names):
             expected = counted(len(names), "column")
-            cause = f"expected {expected}, found {used_width(row)} ({table.describe()})"
+            cause = f"expected {expected}, found {row.width} ({table.describe()})"
             raise InputError.at(path, row.line, cause)
         if header is None or row.cells != header.cells:
             cells = row.cells + [""] * len(names)  # some programs leave out empty cells at the end
@@ -82,21 +83,29 @@ def matching(names: Sequence[str], wanted: str) -> list[int]:
 
 
 def find_text_column(path: Path, rows: Sequence[Row], column: str | None) -> tuple[Row | None, int]:
-    """The header, and the column in it. A number says that there is no header."""
+    """The header, if there is one, and the column."""
     top = rows[:HEADER_SEARCH_ROWS]
-    wide = [row for row in top if used_width(row) > 1]  # a title fills one cell
-    numbered = column is not None and column.isdecimal()
-    for name in [] if numbered else [column] if column else TEXT_HEADERS:
-        for row in [*wide, *top]:
-            if len(found := matching(row.cells, name)) > 1:
-                raise InputError.at(path, row.line, f"{len(found)} columns are named {name!r}")
-            if found:
-                return row, found[0]
-    if column and numbered and 1 <= int(column) <= max(map(used_width, top)):
-        return None, int(column) - 1
+    # Only titles, which are narrower, stand above a header. Further down, "text" is a value.
+    headers = [
+        row
+        for place, row in enumerate(top)
+        if count_known(row.cells) > 1 or all(above.width < row.width for above in top[:place])
+    ]
+    wide = [row for row in headers if row.width > 1]
+    if column and column.isdecimal():
+        if 1 <= int(column) <= max(row.width for row in top):
+            known = (row for row in wide if count_known(row.cells) > 1)
+            return next(known, None) or first_row_as_header(rows), int(column) - 1
+    else:
+        for row in [*wide, *headers]:
+            for name in [column] if column else TEXT_HEADERS:
+                if len(found := matching(row.cells, name)) > 1:
+                    raise InputError.at(path, row.line, f"{len(found)} columns are named {name!r}")
+                if found:
+                    return row, found[0]
     first = (wide or top)[0]
     cause = f"no column {column!r}" if column else "cannot tell which column holds the text"
-    advice = "give --column a name, or a number if there is no header"
+    advice = "give --column its name or its number"
     raise InputError.at(path, first.line, f"{cause} among {first.cells!r:.200}; {advice}")
 
 
@@ -104,7 +113,10 @@ def read_json_dataset(path: Path, column: str | None, encoding: str | None) -> D
     objects = jsonl.read_objects(path, encoding)
     names = jsonl.keys_of(path, objects)
     candidates = (matching(names, name) for name in ([column] if column else TEXT_HEADERS))
-    if len(found := next(filter(None, candidates), [])) != 1:
+    found = next(filter(None, candidates), [])
+    if not found and column and column.isdecimal() and 1 <= int(column) <= len(names):
+        found = [int(column) - 1]
+    if len(found) != 1:
         cause = f"no single key {column or 'text'!r} among {names!r:.200}; use --column"
         raise InputError.at(path, objects[0][0], cause)
     for line, members in objects:

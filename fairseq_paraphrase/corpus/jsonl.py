@@ -16,6 +16,12 @@ class Number(str):
     """The spelling of a JSON number: 1.10 stays 1.10, and a long id keeps all its digits."""
 
 
+class Nested(str):
+    """The spelling of a JSON list or object, as the cell of a table."""
+
+    value: Any
+
+
 def read_objects(path: Path, encoding: str | None = None) -> list[tuple[int, dict[str, Any]]]:
     """Each object with its line number."""
 
@@ -30,10 +36,12 @@ def read_objects(path: Path, encoding: str | None = None) -> list[tuple[int, dic
         parse_constant=Number,
         object_pairs_hook=without_repeats,
     )
-    objects = []
+    objects: list[tuple[int, dict[str, Any]]] = []
     for number, line in enumerate(read_lines(path, encoding), 1):
         if not line.strip():
             continue
+        if line.lstrip().startswith("[") and not objects:
+            raise InputError.at(path, number, "holds a JSON array; save one JSON object a line")
         try:
             if not isinstance(value := decoder.decode(line), dict):
                 raise ValueError("another kind of value")
@@ -72,4 +80,8 @@ def to_json(value: Any) -> str:
 def to_cell(value: Any) -> str:
     if isinstance(value, str):
         return value.encode(errors="replace").decode()
+    if isinstance(value, list | dict):
+        cell = Nested(to_json(value))
+        cell.value = value
+        return cell
     return "" if value is None else to_json(value)

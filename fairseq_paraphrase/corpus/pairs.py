@@ -1,34 +1,18 @@
 """Paraphrase pairs from a table or from two aligned files, with an account of every row."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
-from operator import eq
 from pathlib import Path
 from typing import NamedTuple
 
+from fairseq_paraphrase.corpus import jsonl
+from fairseq_paraphrase.corpus.headers import count_known
+from fairseq_paraphrase.corpus.labels import NO_LABEL, is_paraphrase
+from fairseq_paraphrase.corpus.layout import Layout, find_layout, repeats, usual_width
 from fairseq_paraphrase.corpus.table import Row, read_table
-from fairseq_paraphrase.corpus.text import align, read_lines, tidy, without_blank_end, wording
+from fairseq_paraphrase.corpus.text import align, read_lines, tidy, without_blank_end
 from fairseq_paraphrase.errors import InputError
-
-PAIR_HEADERS = (
-    ("question1", "question2"),
-    ("sentence1", "sentence2"),
-    ("text1", "text2"),
-    ("1string", "2string"),
-    ("source", "target"),
-    ("source", "reference"),
-    ("source", "paraphrase"),
-    ("src", "tgt"),
-    ("input", "output"),
-    ("text", "paraphrase"),
-    ("sentence", "paraphrase"),
-    ("original", "paraphrase"),
-)
-LABEL_HEADERS = ("isduplicate", "duplicate", "isparaphrase", "label", "labels", "quality")
-LABEL_WORDS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
-HEADER_SEARCH_ROWS = 10
 
 
 class Pair(NamedTuple):
@@ -59,17 +43,6 @@ class PairCorpus:
             yield f"skipped {len(lines):,}: {reason} (line {where})"
 
 
-class Layout(NamedTuple):
-    header: Row | None
-    source: int
-    target: int
-    label: int | None
-
-    @property
-    def header_line(self) -> int:
-        return self.header.line if self.header else 0
-
-
 def read_aligned_pairs(source: Path, target: Path, encoding: str | None = None) -> PairCorpus:
     corpus = PairCorpus("two aligned files")
     # A blank last line must not make up for a missing one, which would shift the pairs before it.
@@ -85,113 +58,48 @@ def read_table_pairs(
     encoding: str | None = None,
     quoted: bool | None = None,
     use_labels: bool = True,  # to leave out the pairs that are marked as no paraphrases
+    label: str | None = None,  # the column that marks them, if its name does not say so
 ) -> PairCorpus:
     table = read_table(path, encoding, quoted)
-    filled = [row for row in table.rows if not row.blank]
-    if not filled:
+    if not table.filled:
         raise InputError(f"{path}: the file holds no text")
-    layout = find_layout(path, filled, columns)
-    layout = layout if use_labels else layout._replace(label=None)
-    corpus = PairCorpus(f"{table.describe()}, {describe(layout)}")
-    corpus.notes = check_layout(path, filled, layout)
-    width = used_width(layout.header) if layout.header else usual_width(filled)
-    names = header_names(layout.header) if layout.header else []
+    layout = find_layout(path, table, columns, label if use_labels else NO_LABEL)
+    corpus, header = PairCorpus(f"{table.describe()}, {layout.describe()}"), layout.header
+    # Some programs leave out the empty cells at the end of a row.
+    needed = 1 + max(layout.source, layout.targets[0], layout.label or 0)
+    width = max(needed, header.width if header else usual_width(table.filled))
 
     for row in table.rows:
-        if row.blank:
+        if row is header:
+            if not (columns or table.keys or count_known(row.cells)):
+                corpus.skipped["taken for the header"].append(row.line)
+        elif row.blank:
             corpus.skipped["empty row"].append(row.line)
-        elif row.line < layout.header_line:
+        elif header and row.line < header.line:
             corpus.skipped["above the header"].append(row.line)
-        elif names and all(map(eq, map(header_name, row.cells), names)) and len(row.cells) >= width:
-            if row.line > layout.header_line:
-                corpus.skipped["repeats the header"].append(row.line)
-        elif len(row.cells) < width or used_width(row) > width:
+        elif header and repeats(row, header):
+            corpus.skipped["repeats the header"].append(row.line)
+        elif len(row.cells) < needed or row.width > width:
             cause = f"expected {width} columns, found {len(row.cells)} ({table.describe()})"
             raise InputError.at(path, row.line, cause)
         elif layout.label is None or is_paraphrase(path, row, layout.label):
-            corpus.add(row.line, row.cells[layout.source], row.cells[layout.target])
+            for target in targets_of(path, row, layout):
+                corpus.add(row.line, row.cells[layout.source], target)
         else:
             corpus.skipped["labelled as not a paraphrase"].append(row.line)
     return corpus
 
 
-def used_width(row: Row) -> int:
-    """The number of cells, without the empty ones that spreadsheets add on the right."""
-    return max(number for number, cell in enumerate(row.cells, 1) if cell.strip())
-
-
-def usual_width(rows: Sequence[Row]) -> int:
-    return max(2, Counter(map(used_width, rows)).most_common(1)[0][0])
-
-
-def header_name(cell: str) -> str:
-    return wording(cell) if len(cell) < 60 else cell
-
-
-def header_names(row: Row) -> list[str]:
-    return list(map(header_name, row.cells))
-
-
-def find_header(rows: Sequence[Row], wanted: Sequence[tuple[str, str]]) -> Layout | None:
-    for row in rows[:HEADER_SEARCH_ROWS]:
-        names = header_names(row)
-        for source, target in wanted:
-            if source in names and target in names:
-                label = next((names.index(name) for name in LABEL_HEADERS if name in names), None)
-                return Layout(row, names.index(source), names.index(target), label)
-    return None
-
-
-def find_layout(path: Path, rows: Sequence[Row], columns: Sequence[str] | None) -> Layout:
-    first, width = rows[0], usual_width(rows)
-    if columns and all(column.isdecimal() and 1 <= int(column) <= width for column in columns):
-        layout = find_header(rows, PAIR_HEADERS) or Layout(None, 0, 1, None)
-        return layout._replace(source=int(columns[0]) - 1, target=int(columns[1]) - 1)
-    wanted = [(wording(columns[0]), wording(columns[1]))] if columns else PAIR_HEADERS
-    if named := find_header(rows, wanted):
-        return named
-
-    if columns:
-        cause = f"no columns {columns[0]!r} and {columns[1]!r} among {first.cells}"
-    elif all(len(row.cells) == 1 for row in rows):
-        cause = "one column only; separate pairs by a tab, or use --unpaired for plain text"
-    elif width > 2:
-        cause = f"cannot tell which of {width} columns hold the pair; use --columns SOURCE TARGET"
-        cause += ", or --column TEXT to read one as plain text"
-    else:
-        return Layout(None, 0, 1, None)
-    raise InputError.at(path, first.line, cause)
-
-
-def check_layout(path: Path, rows: Sequence[Row], layout: Layout) -> list[str]:
-    """Refuse labels in place of text, and give a note for labels that nothing reads."""
-    if layout.source == layout.target:
-        raise InputError(f"--columns names column {layout.source + 1} twice")
-    body = [row.cells for row in rows if row.line > layout.header_line]
-    notes = []
-    for index, values in enumerate(zip(*body, strict=False)):
-        if {value.strip() for value in values} != {"0", "1"}:
-            continue
-        finding = f"column {index + 1} holds only 0 and 1"
-        if index in (layout.source, layout.target):
-            raise InputError(f"{path}: {finding}, not text; use --columns SOURCE TARGET")
-        if layout.label is None:
-            notes.append(f"{finding}; to keep only its 1 rows, give it the header is_paraphrase")
-    return notes
-
-
-def describe(layout: Layout) -> str:
-    if layout.header is None:
-        return f"no header, column {layout.source + 1} -> column {layout.target + 1}"
-    names = [tidy(cell) for cell in layout.header.cells]
-    text = f"{names[layout.source]} -> {names[layout.target]}"
-    return text if layout.label is None else f"{text} where {names[layout.label]} is 1"
-
-
-def is_paraphrase(path: Path, row: Row, column: int) -> bool:
-    value = row.cells[column].strip()
-    with suppress(ValueError):
-        if (number := float(LABEL_WORDS.get(value.lower(), value))) in (0, 1):
-            return number == 1
-    cause = f"the label is {value!r}; it must be 1 (a paraphrase) or 0, or its column renamed"
-    raise InputError.at(path, row.line, cause)
+def targets_of(path: Path, row: Row, layout: Layout) -> list[str]:
+    """A row's paraphrases, from all its target columns and their lists; one empty one if none."""
+    if isinstance(row.cells[layout.source], jsonl.Nested):
+        raise InputError.at(path, row.line, f"{layout.name(layout.source)!r} is not a string")
+    targets = []
+    for column in (column for column in layout.targets if column < len(row.cells)):
+        cell = row.cells[column]
+        values = cell.value if isinstance(cell, jsonl.Nested) else [cell]
+        if not isinstance(values, list) or not all(isinstance(it, str) for it in values):
+            cause = f"{layout.name(column)!r} is neither a string nor a list of strings"
+            raise InputError.at(path, row.line, cause)
+        targets += [jsonl.to_cell(value) for value in values if value.strip()]
+    return targets or [""]

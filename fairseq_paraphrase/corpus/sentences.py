@@ -1,18 +1,20 @@
 """Unlabelled text: one sentence a line, as it is or detokenised."""
 
-import csv
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from fairseq_paraphrase.corpus.pairs import (
-    HEADER_SEARCH_ROWS,
-    PAIR_HEADERS,
-    PairCorpus,
-    find_header,
+from fairseq_paraphrase.corpus.headers import HEADER_SEARCH_ROWS, SAMPLE_ROWS, count_known
+from fairseq_paraphrase.corpus.pairs import PairCorpus
+from fairseq_paraphrase.corpus.table import (
+    SEPARATOR_HINT,
+    SEPARATORS,
+    TABLES,
+    has_tabs,
+    refuse_structured,
+    split_line,
 )
-from fairseq_paraphrase.corpus.table import SAMPLE_LINES, SEPARATOR_HINT, TABLES, Row, has_tabs
-from fairseq_paraphrase.corpus.text import read_lines, stream_lines, tidy
+from fairseq_paraphrase.corpus.text import read_lines, stream_lines, suffix_of, tidy
 from fairseq_paraphrase.errors import InputError
 
 TREEBANK = {"``": '"', "''": '"', "-lrb-": "(", "-rrb-": ")"}
@@ -20,18 +22,16 @@ STRETCH = 2000  # lines
 
 
 def is_plain_text(path: Path, encoding: str | None = None) -> bool:
-    """True unless the file's name, its tabs or a header of pairs make it a table."""
-    if path.suffix.lower() in TABLES:
+    """True unless the file's name, its tabs or a header of known names make it a table."""
+    if suffix_of(path) in TABLES:
         return False
-    sample = [line for line in read_lines(path, encoding) if line.strip()][:SAMPLE_LINES]
+    refuse_structured(path)
+    sample = [line for line in read_lines(path, encoding) if line.strip()][:SAMPLE_ROWS]
     if not sample or SEPARATOR_HINT.fullmatch(sample[0]) or has_tabs(sample):
         return False
-    rows = [
-        Row(1, next(csv.reader([line[:1000]], delimiter=separator)))
-        for separator in ",;|"
-        for line in sample[:HEADER_SEARCH_ROWS]
-    ]
-    return not any(find_header([row], PAIR_HEADERS) for row in rows)
+    rows = (split_line(line, it) for line in sample[:HEADER_SEARCH_ROWS] for it in SEPARATORS)
+    terse = (cells for cells in rows if all(len(cell.split()) <= 3 for cell in cells))
+    return not any(count_known(cells) > 1 for cells in terse)
 
 
 def looks_tokenized(lines: Sequence[str]) -> bool:
@@ -62,6 +62,7 @@ def read_sentences(
     rejoined = []
     offset = 0  # skipped lines are numbered through all files
     for path in paths:
+        refuse_structured(path)
         lines = read_lines(path, encoding)
         if not any(line.strip() for line in lines):
             raise InputError(f"{path}: the file holds no text")
@@ -82,6 +83,7 @@ def stream_sentences(
 ) -> Iterator[str]:
     """The lines that are not blank. With ``tokenized=None`` each file's first lines decide."""
     for path in paths:
+        refuse_structured(path)
         with path.open("rb") as file:
             lines, rejoin = filter(None, map(tidy, stream_lines(file, path, encoding))), tokenized
             if not (stretch := list(islice(lines, STRETCH))):

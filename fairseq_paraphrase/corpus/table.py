@@ -6,18 +6,19 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from fairseq_paraphrase.corpus import jsonl
-from fairseq_paraphrase.corpus.text import LONGEST_LINE, MOST_COLUMNS, read_lines
+from fairseq_paraphrase.corpus.headers import HEADER_SEARCH_ROWS, SAMPLE_ROWS, count_known
+from fairseq_paraphrase.corpus.text import LONGEST_LINE, MOST_COLUMNS, read_lines, suffix_of
 from fairseq_paraphrase.errors import InputError
 
 TABLES = (".csv", ".tsv", *jsonl.SUFFIXES)
+STRUCTURED = (".yml", ".yaml", ".xml", ".tmx", ".html", ".htm", ".conll", ".conllu", ".rtf")
 SEPARATORS = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar"}
 SEPARATOR_HINT = re.compile(r'"?sep=([\t,;|])"?')  # a first line that Excel understands
-SAMPLE_LINES = 200
-LONG_FIELD = re.compile(r'([^"\t,;|]{1000})[^"\t,;|]+')
 QUOTED_FIELD = re.compile(r'"(?:[^"]|"")*"')
 
 
@@ -29,12 +30,26 @@ class Row(NamedTuple):
     def blank(self) -> bool:
         return not any(cell.strip() for cell in self.cells)
 
+    @property
+    def width(self) -> int:
+        """The number of cells, without the empty ones that spreadsheets add on the right."""
+        return max((number for number, cell in enumerate(self.cells, 1) if cell.strip()), default=0)
+
 
 @dataclass(frozen=True)
 class Table:
     rows: list[Row]
     separator: str  # empty for JSON Lines
     quoted: bool
+
+    @cached_property
+    def filled(self) -> list[Row]:
+        return [row for row in self.rows if not row.blank]
+
+    @property
+    def keys(self) -> Row | None:
+        """The header of JSON Lines, which is no line of the file."""
+        return None if self.separator else self.rows[0]
 
     def describe(self) -> str:
         if not self.separator:
@@ -44,11 +59,12 @@ class Table:
 
 def read_table(path: Path, encoding: str | None = None, quoted: bool | None = None) -> Table:
     """Read every row as text. With ``quoted=None`` the file's content decides on quoting."""
-    if path.suffix.lower() in jsonl.SUFFIXES:
+    if suffix_of(path) in jsonl.SUFFIXES:
         objects = jsonl.read_objects(path, encoding)
         names = jsonl.keys_of(path, objects)
         body = [Row(line, [jsonl.to_cell(it.get(name)) for name in names]) for line, it in objects]
         return Table([Row(0, names), *body], "", True)
+    refuse_structured(path)
     lines = read_lines(path, encoding)
     declared = SEPARATOR_HINT.fullmatch(lines[0]) if lines else None
     if declared:
@@ -63,77 +79,70 @@ def read_table(path: Path, encoding: str | None = None, quoted: bool | None = No
     rows = parse_quoted(path, lines, separator) if quoted else parse_plain(lines, separator)
     if wide := next((row for row in rows if any(row.cells[MOST_COLUMNS:])), None):
         raise InputError.at(path, wide.line, f"has more than {MOST_COLUMNS:,} columns")
-    if guessed and quoted:
-        refuse_swallowed_rows(path, rows, lines, separator)
+    if guessed and quoted and separator == "\t":
+        refuse_swallowed_rows(path, rows, lines)
     return Table(rows, separator, quoted)
 
 
+def refuse_structured(path: Path) -> None:
+    """Its markup would be taken for text."""
+    if (suffix := suffix_of(path)) in STRUCTURED:
+        cause = f"{suffix} files are not read; save the text as CSV, JSON Lines or plain text"
+        raise InputError(f"{path}: {cause}")
+
+
 def has_tabs(lines: Sequence[str]) -> bool:
-    return "\t" in lines[0] or 2 * sum("\t" in line for line in lines) >= len(lines)
+    """Whether most lines have a tab that is no indent."""
+    return 2 * sum("\t" in line.lstrip() for line in lines) >= len(lines)
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))
 
 
 def find_separator(path: Path, lines: Sequence[str]) -> str:
-    """Tabs where the first line or most lines have one, or else what gives the most even rows."""
-    sample = [line for line in lines if line.strip()][:SAMPLE_LINES]
+    """The one between a header's known names, or else the one that gives the most even rows."""
+    sample = [line for line in lines if line.strip()][:SAMPLE_ROWS]
+    usual = "," if suffix_of(path) == ".csv" else "\t"
     if has_tabs(sample):
         return "\t"
-
-    # Of a longer field than the csv module takes by default, the start is enough here.
-    starts = [LONG_FIELD.sub(r"\1", line) for line in sample]
+    for line in sample[:HEADER_SEARCH_ROWS]:
+        for separator in SEPARATORS:
+            if len(cells := split_line(line, separator)) > 1 and count_known(cells):
+                return separator
+    if count_known(sample[:1]):  # the header of a single column
+        return usual
 
     def even_rows(separator: str) -> int:
-        widths: Counter[int] = Counter()
-        with suppress(csv.Error):  # the rows up to there count
-            for row in csv.reader(starts, delimiter=separator, skipinitialspace=True, strict=True):
-                widths[len(row)] += len(row) > 1
-        return max(widths.values(), default=0)
+        widths = Counter(len(split_line(line, separator)) for line in sample)
+        return max((count for width, count in widths.items() if width > 1), default=0)
 
     best, second, *_ = sorted(SEPARATORS, key=even_rows, reverse=True)
-    if even_rows(best) == 0:
-        return "\t"
-    if even_rows(best) == even_rows(second):
+    if even_rows(best) == even_rows(second) > 0:
         raise InputError(
             f"{path}: both {best!r} and {second!r} could separate the columns; "
             f"say which in a new first line, such as sep={second}"
         )
-    return best
+    return best if even_rows(best) else usual
 
 
 def uses_quoting(path: Path, lines: Sequence[str]) -> bool:
-    """Whether a tab-separated file was written with CSV quoting.
-
-    Guessing wrong is silent: a quoting reader takes a sentence that merely opens with a quote
-    mark as the start of a long field, and swallows the rows up to the next one.
-    """
-    plain = [row for row in parse_plain(lines, "\t") if not row.blank]
-    width = Counter(len(row.cells) for row in plain).most_common(1)[0][0]
-    with_quotes = [
-        cell for row in plain if len(row.cells) == width for cell in row.cells if '"' in cell
-    ]
-    well_formed = [cell for cell in with_quotes if QUOTED_FIELD.fullmatch(cell)]
-    if all(len(row.cells) == width for row in plain):
-        return bool(well_formed) and len(well_formed) == len(with_quotes)
-
-    # Uneven lines are either fields with line breaks, which quoting explains, or damage.
-    try:
-        quoted = [row for row in parse_quoted(path, lines, "\t") if not row.blank]
-    except InputError:
-        return 2 * len(well_formed) > len(with_quotes)
-    if len({len(row.cells) for row in quoted}) == 1 and len(quoted) < len(plain):
-        return True
-    return any(cell.startswith('"') for cell in with_quotes) and all(
-        QUOTED_FIELD.fullmatch(cell) or cell.count('"') % 2 for cell in with_quotes
-    )
+    """Spreadsheets write tab-separated files with CSV's quoting, and most corpora come without."""
+    plain = [row.cells for row in parse_plain(lines, "\t") if not row.blank]
+    whole = [bool(QUOTED_FIELD.fullmatch(cell)) for cells in plain for cell in cells if '"' in cell]
+    if not whole or len(set(map(len, plain))) == 1:
+        return bool(whole) and all(whole)
+    with suppress(InputError):  # quoted line breaks would explain the uneven lines
+        return bool(parse_quoted(path, lines, "\t"))
+    return 2 * sum(whole) > len(whole)
 
 
-def refuse_swallowed_rows(
-    path: Path, rows: Sequence[Row], lines: Sequence[str], separator: str
-) -> None:
-    """A row that spans lines which are all whole rows too may be the work of two stray quotes."""
+def refuse_swallowed_rows(path: Path, rows: Sequence[Row], lines: Sequence[str]) -> None:
+    """A row that spans lines which all have a row's tabs may be the work of two stray quotes."""
     for row in rows:
         span = lines[row.line - 1 : row.line + sum(cell.count("\n") for cell in row.cells)]
-        filled = [line for line in span if line.strip()]
-        if len(filled) > 1 and all(line.count(separator) >= len(row.cells) - 1 for line in filled):
+        tabs = [line.count("\t") for line in span if line.strip()]
+        if len(tabs) > 1 and min(tabs) >= max(len(row.cells) - 1, 1):
             cause = (
                 f"a quote mark joins {len(span)} lines that each look like a row; "
                 "use --quoting off if they are rows, or --quoting on if they are one"

@@ -1,25 +1,26 @@
 """Plain text files, and the one form in which sentences are stored and compared."""
 
 import codecs
+import gzip
 import io
-import logging
 import unicodedata
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import regex
 
+from fairseq_paraphrase.corpus.encoding import detect_encoding
 from fairseq_paraphrase.errors import InputError, counted
 
-logger = logging.getLogger(__name__)
-
 BOM = "\ufeff"
+BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+GZIP = b"\x1f\x8b"
 LONGEST_LINE = 1_000_000  # characters; also of a field that spans lines
 MOST_COLUMNS = 10_000  # each row is filled up to the widest
-WESTERN = "cp1252"  # what spreadsheets on Western Windows save; it covers Latin-1
-KEEP_BAD_BYTES = "fairseq_paraphrase.keep_bad_bytes"
-BAD_BYTE = regex.compile(r"[\udc00-\udcff]")
-FOREIGN_RUN = regex.compile(r"[\udcc0-\udcff][\udca1-\udcff]{3}")
+SAMPLE_BYTES = 2**24  # from which the encoding is told
+BAD_BYTE = regex.compile(r"[\udc80-\udcff]")
 PUNCTUATION_AND_SPACE = regex.compile(r"[\p{P}\s]+")
 
 
@@ -43,35 +44,43 @@ def read_lines(path: Path, encoding: str | None = None) -> list[str]:
 
 
 def stream_lines(file: io.BufferedReader, name: Path, encoding: str | None) -> Iterator[str]:
-    """A byte order mark overrides ``encoding``. With neither, UTF-8 or else Western Windows."""
-    start = file.peek(3)
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif start.startswith(codecs.BOM_UTF8):
-        encoding = "utf-8"
+    """Each line as soon as it has arrived. A byte order mark overrides ``encoding``."""
+    data: Any = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(GZIP) else file
+    try:
+        if not encoding or data.peek(3).startswith(BYTE_ORDER_MARKS):
+            encoding = detect_encoding(sample_of(data, file.seekable()), name)
+        yield from decode_lines(data, name, encoding)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{name}: the compressed file is damaged ({error})") from None
+
+
+def sample_of(file: io.BufferedReader, seekable: bool) -> bytes:
+    """The first lines, which stay unread. Of a pipe, only those that have arrived."""
+    if seekable:
+        start, sample = file.tell(), file.read(SAMPLE_BYTES)
+        file.seek(start)
+        if len(sample) < SAMPLE_BYTES:
+            return sample
+    else:
+        sample = file.peek(SAMPLE_BYTES)
+    return sample[: sample.rfind(b"\n") + 1] or sample
+
+
+def decode_lines(file: io.BufferedReader, name: Path, encoding: str) -> Iterator[str]:
     try:
         # Not str.splitlines, which also breaks at form feeds and Unicode separators.
-        text = io.TextIOWrapper(file, encoding or "utf-8", errors=KEEP_BAD_BYTES)
+        text = io.TextIOWrapper(file, encoding, errors="surrogateescape")
     except LookupError:
         raise InputError(f"--encoding: {encoding!r} is not a text encoding") from None
-
-    settled = encoding  # by the first line that is not ASCII
     try:
         for number, line in enumerate(iter(lambda: text.readline(LONGEST_LINE + 1), ""), 1):
             if "\0" in line:
-                cause = "holds a NUL byte: the file is binary, or needs --encoding utf-16-le"
-                raise InputError.at(name, number, cause)
+                raise InputError.at(name, number, "holds a NUL byte, so this is not a text file")
             if len(line) > LONGEST_LINE and not line.endswith("\n"):
                 raise InputError.at(name, number, f"is longer than {LONGEST_LINE:,} characters")
-            if not line.isascii():
-                if settled is None:
-                    settled = WESTERN if as_western(line) else "utf-8"
-                    if settled == WESTERN:
-                        logger.warning("%s is not UTF-8; reading it as %s", name, WESTERN)
-                line = as_western(line) if settled == WESTERN and not encoding else line
-                if not line or BAD_BYTE.search(line):
-                    cause = f"not {settled} text; name the file's encoding, as in --encoding cp1250"
-                    raise InputError.at(name, number, cause)
+            if not line.isascii() and BAD_BYTE.search(line):
+                cause = f"not {encoding} text; name the file's encoding, as in --encoding cp1250"
+                raise InputError.at(name, number, cause)
             # Files that were joined end to end carry byte order marks on later lines too.
             yield line.rstrip("\n").lstrip(BOM)
     except UnicodeError as error:
@@ -81,27 +90,9 @@ def stream_lines(file: io.BufferedReader, name: Path, encoding: str | None) -> I
             text.detach()
 
 
-def as_western(line: str) -> str:
-    """A line that failed as UTF-8, read as cp1252; empty where that is not plausible.
-
-    Other scripts give long runs of such bytes, and damaged UTF-8 has whole characters beside them.
-    """
-    if FOREIGN_RUN.search(line) or not BAD_BYTE.sub("", line).isascii():
-        return ""
-    try:
-        return line.encode(errors="surrogateescape").decode(WESTERN)
-    except UnicodeError:
-        return ""
-
-
-def keep_bad_bytes(error: UnicodeError) -> tuple[str, int]:
-    """Like surrogateescape, which gives up on the bytes below 128 that UTF-16 can fail on."""
-    if not isinstance(error, UnicodeDecodeError):
-        raise error
-    return "".join(chr(0xDC00 + byte) for byte in error.object[error.start : error.end]), error.end
-
-
-codecs.register_error(KEEP_BAD_BYTES, keep_bad_bytes)
+def suffix_of(path: Path) -> str:
+    """The ending that names the format: .csv for both a.CSV and a.csv.gz."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def without_blank_end(lines: list[str]) -> list[str]:
