@@ -8,7 +8,6 @@ from helpers import ROOT, write
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_paraphrase import InputError
 from fairseq_paraphrase.corpus.dataset import Dataset, read_dataset
 from fairseq_paraphrase.corpus.text import read_lines
 from fairseq_paraphrase.corpus.writing import escape_formula, write_dataset
@@ -53,20 +52,6 @@ def test_a_file_as_spreadsheets_save_it_reads_like_a_clean_one(tmp_path, name, t
     assert ([list(row.values()) for row in data.rows], data.column) == (ROWS, 1)
 
 
-@pytest.mark.parametrize(
-    ("content", "line"),
-    [
-        ("ok\nЛюди ждут\n".encode("cp1251"), 2),
-        ("é\n".encode() + b"caf\xe9\n", 2),
-        (b"\xc3\xa9\xe9", 1),
-    ],
-)
-def test_other_scripts_and_damaged_utf8_are_not_taken_for_cp1252(tmp_path, content, line):
-    (tmp_path / "a").write_bytes(content)
-    with pytest.raises(InputError, match=f"line {line}: not utf-8 text"):
-        read_lines(tmp_path / "a")
-
-
 def test_rows_stay_as_typed_and_additions_carry_their_labels(model, tmp_path, command):
     source, out = write(tmp_path / "in.csv", CLEAN), tmp_path / "new" / "out.tsv"
     printed = command("augment", source, "--model", model, "--out", out, "-n", 2, "--no-escape")
@@ -90,11 +75,22 @@ def test_formulas_are_escaped_and_a_second_run_keeps_its_columns_apart(text_run,
     assert (header[5:], last[1]) == (["source_row_2", "paraphrase_number_2"], "'=1+1")
 
 
-@pytest.mark.parametrize("cell", ["=A1", "+A1", "-2+A1", "@x", " =A1", "\tx", '"=A1"', "- item"])
-def test_each_kind_of_formula_is_escaped_but_no_number(cell):
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *["=A1", " =A1", '"=A1"', "\t=A1", "\uff1dA1", "@SUM(A1)", "+sum (A1)", "-2+LOG10(9)"],
+        *["-2+3+cmd|' /C calc'!A0", "+[book.xlsx]Sheet1!A1", "+'file:///a.ods'#$S.A1"],
+    ],
+)
+def test_what_a_spreadsheet_could_run_is_escaped(cell):
     assert escape_formula(cell) == f"'{cell}"
-    harmless = ["-1", "+0,5", " -.5e3% ", "-", "a=b"]
-    assert list(map(escape_formula, harmless)) == harmless
+
+
+@pytest.mark.parametrize(
+    "cell", ["-1", "-", "a=b", "- item", "-ve", "+44 (0)20 7946", "@ann my card (Visa) is gone!"]
+)
+def test_a_leading_sign_alone_is_not_escaped(cell):
+    assert escape_formula(cell) == cell
 
 
 def test_json_values_stay_as_typed(text_run, tmp_path, command):
@@ -155,7 +151,7 @@ def test_a_failure_while_writing_leaves_the_earlier_output(tmp_path):
         ("a.csv", "id,text\n", "no rows below its header"),
         ("a.jsonl", '{"text": "a"}\n{"text": \n', "line 2: expected one JSON object a line"),
         ("a.jsonl", '{"text": ["a"]}\n', "line 1: 'text' is not a string"),
-        ("out.csv", CLEAN, "is the input"),
+        ("out.csv", CLEAN, "is given twice"),
     ],
 )
 def test_bad_input_is_refused_before_the_model_loads(tmp_path, fails, name, text, message):

@@ -45,6 +45,14 @@ def test_the_page_stands_alone_and_keeps_text_as_text(reporting, command, pairs_
     assert len({it["title"] for _, it in page.tags if "P(fake)" in it.get("title", "")}) > 1
 
 
+def test_a_page_that_is_there_is_replaced_only_on_request(reporting, command, fails, tmp_path):
+    page = write(tmp_path / "r.html", "mine")
+    assert "r.html: exists; --overwrite replaces it" in fails(*reporting)
+    assert page.read_text() == "mine"
+    command(*reporting, "--overwrite")
+    assert "parrot" in Page(page).text
+
+
 def test_what_cannot_be_shown_is_refused(reporting, fails, text_run, tmp_path):
     assert "src: holds no validation results" in fails(*reporting, "--log", "a", tmp_path / "src")
     assert "'parrot' is given twice" in fails(*reporting, "--system", "parrot", tmp_path / "src")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fairseq_paraphrase.cli import shared, systems
 from fairseq_paraphrase.corpus.text import BOM
-from fairseq_paraphrase.corpus.writing import replacing, write_quoted
+from fairseq_paraphrase.corpus.writing import check_file, replacing, write_quoted
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.rating.key import QUESTIONS
 from fairseq_paraphrase.rating.sheet import draw_sheet
@@ -37,9 +37,7 @@ def run(args: argparse.Namespace) -> None:
     if args.out.suffix.lower() != ".csv":
         raise InputError(f"--out {args.out}: the name must end in .csv")
     for flag, path, other in (("--out", args.out, args.key), ("--key", args.key, args.out)):
-        systems.refuse_to_replace(flag, path, [other, args.source, *files.values()])
-        if path.exists() and not args.overwrite:
-            raise InputError(f"{flag} {path}: exists; --overwrite replaces it")
+        check_file(flag, path, [other, args.source, *files.values()], args.overwrite)
     sources, _, outputs = systems.read_aligned(args, list(files.values()))
     by_system = dict(zip(files, outputs, strict=True))
     rows, key = draw_sheet(sources, by_system, args.kind, args.items, args.seed)

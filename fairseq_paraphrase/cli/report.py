@@ -5,7 +5,7 @@ import random
 from pathlib import Path
 
 from fairseq_paraphrase.cli import shared, systems
-from fairseq_paraphrase.corpus.writing import replacing
+from fairseq_paraphrase.corpus.writing import check_file, replacing
 from fairseq_paraphrase.errors import InputError, counted
 from fairseq_paraphrase.paraphraser import Paraphraser
 from fairseq_paraphrase.reporting.logs import read_validations
@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     systems.add_systems(parser)
     systems.add_scoring(parser)
     add("--out", type=Path, required=True, metavar="HTML", help="the page to write")
+    add("--overwrite", action="store_true", help="replace a page that is there")
     log = "what fairseq-train printed, for the curves; repeatable"
     add("--log", nargs=2, action="append", default=[], metavar=("NAME", "FILE"), help=log)
     add("--discriminator", metavar="MODEL", help="colour tokens by this model's discriminator")
@@ -30,7 +31,7 @@ def run(args: argparse.Namespace) -> None:
     if args.out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out {args.out}: the name must end in .html")
     inputs = [args.source, *args.reference, *files.values(), *log_files.values()]
-    systems.refuse_to_replace("--out", args.out, inputs)
+    check_file("--out", args.out, inputs, args.overwrite)
     sources, references, outputs = systems.read_aligned(args, list(files.values()))
     logs = {name: read_validations(path) for name, path in log_files.items()}
     meteor = systems.read_meteor(args)

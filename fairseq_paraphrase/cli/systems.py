@@ -79,10 +79,3 @@ def read_aligned(args: argparse.Namespace, outputs: Sequence[Path]) -> Aligned:
         if given and not any(targets):
             raise InputError.at(given[0], line, "the reference is empty")
     return Aligned(sources, references, others[len(given) :])
-
-
-def refuse_to_replace(flag: str, out: Path, inputs: Sequence[Path]) -> None:
-    if out.exists() and not out.is_file():
-        raise InputError(f"{flag} {out}: is not a file")
-    if any(out.resolve() == path.resolve() for path in inputs):
-        raise InputError(f"{flag} {out}: is given twice; choose another name")

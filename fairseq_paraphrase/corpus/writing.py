@@ -3,9 +3,10 @@
 import csv
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
+from operator import ne
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -14,21 +15,32 @@ from fairseq_paraphrase.corpus.dataset import Dataset
 from fairseq_paraphrase.errors import InputError
 
 # A spreadsheet strips leading spaces, and the quote marks of a file that was written unquoted.
-FORMULA = re.compile(r'[\t\r]|[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20]')
-HARMLESS = re.compile(r"[+\-]?((\d*[.,])?\d+([eE][+\-]?\d+)?%?)?")  # numbers, or a lone sign
+OPENING = re.compile(r'[\s"]*(?:(?P<equals>[=\uff1d])|[+\-@\uff0b\uff0d\uff20])')
+RUNNABLE = re.compile(
+    r"[^\W\d]\d*[(\uff08]"  # a function call
+    r"|[=+\-@*/&^<>,;(]\s*[a-z_][\w.]*\s+\("  # the same, with a space before the bracket
+    r"|\|[^|]*!|\][^\]]*!|://|\\\\",  # a link to a program, a workbook, a site or a share
+    re.IGNORECASE,
+)
 
 
 def escape_formula(cell: str) -> str:
-    return f"'{cell}" if FORMULA.match(cell) and not HARMLESS.fullmatch(cell.strip(" ")) else cell
+    """Only what could run something. A phone number, "-ve" or "@support" stays as typed."""
+    opening = OPENING.match(cell)
+    return f"'{cell}" if opening and (opening["equals"] or RUNNABLE.search(cell)) else cell
 
 
-def check_output(out: Path, source: Path) -> None:
-    if out.suffix.lower() not in (".csv", ".tsv", ".jsonl", ".ndjson", ".txt"):
-        raise InputError(f"--out {out}: the name must end in .csv, .tsv, .jsonl or .txt")
-    if out.exists() and source.exists() and out.samefile(source):
-        raise InputError(f"--out {out}: is the input; choose another name")
+def check_file(flag: str, out: Path, inputs: Sequence[Path], overwrite: bool) -> None:
+    """Refuse to replace an input, and any other file unless that was asked for."""
     if out.exists() and not out.is_file():
-        raise InputError(f"--out {out}: is not a file")
+        raise InputError(f"{flag} {out}: is not a file")
+    for path in inputs:
+        if out.resolve() == path.resolve() or (
+            out.exists() and path.exists() and out.samefile(path)
+        ):
+            raise InputError(f"{flag} {out}: is given twice; choose another name")
+    if out.exists() and not overwrite:
+        raise InputError(f"{flag} {out}: exists; --overwrite replaces it")
 
 
 @contextmanager
@@ -51,9 +63,16 @@ def replacing(out: Path) -> Iterator[TextIO]:
         scratch.unlink(missing_ok=True)
 
 
-def write_dataset(out: Path, like: Dataset, rows: Iterable[dict[int, Any]], escape: bool) -> None:
-    """A table that goes to a ``.txt`` file is tab-separated, so that it loses no column."""
-    suffix = out.suffix.lower()
+def write_dataset(out: Path, like: Dataset, rows: Iterable[dict[int, Any]], escape: bool) -> int:
+    """Gives the number of cells escaped. A table in a ``.txt`` file is tab-separated."""
+    suffix, escaped = out.suffix.lower(), 0
+
+    def safe(cells: list[str]) -> list[str]:
+        nonlocal escaped
+        written = list(map(escape_formula, cells))
+        escaped += sum(map(ne, written, cells))
+        return written
+
     with replacing(out) as file:
         if suffix in jsonl.SUFFIXES:
             if len(set(like.names)) < len(like.names):
@@ -66,11 +85,12 @@ def write_dataset(out: Path, like: Dataset, rows: Iterable[dict[int, Any]], esca
             columns = range(len(like.names))
             body = ([jsonl.to_cell(row.get(column)) for column in columns] for row in rows)
             header = [list(map(jsonl.to_cell, like.names))] if like.has_header else []
-            lines = (list(map(escape_formula, c)) if escape else c for c in chain(header, body))
+            lines = (safe(cells) if escape else cells for cells in chain(header, body))
             if suffix == ".csv" or like.quoted:
                 write_quoted(file, lines, "," if suffix == ".csv" else "\t")
             else:  # tab-separated as it came, where quote marks are text
                 file.writelines("\t".join(cells) + "\n" for cells in lines)
+    return escaped
 
 
 def write_quoted(file: TextIO, lines: Iterable[list[str]], separator: str) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from fairseq_paraphrase.corpus.table import read_table
-from fairseq_paraphrase.corpus.writing import escape_formula
+from fairseq_paraphrase.corpus.writing import OPENING
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.rating.key import QUESTIONS, Key, Option
 
@@ -15,6 +15,11 @@ SCALE = ("1", "2", "3", "4", "5")
 MARKED, UNMARKED = ("x", "1", "yes", "true", "\u2713"), ("", "0", "no", "false", "-")
 
 Answers = dict[tuple[str, str], float]  # by row id and question
+
+
+def as_shown(text: str) -> str:
+    """Raters see the sheet in a spreadsheet, which would show "- item" as an error."""
+    return f"'{text}" if OPENING.match(text) else text
 
 
 def draw_sheet(
@@ -33,7 +38,7 @@ def draw_sheet(
             identity = ascii((seed, kind, index, sources[index], text)).encode()
             name = f"r{hashlib.sha256(identity).hexdigest()[:11]}"
             options[name] = Option(index + 1, writers[text])
-            cells = [name, str(item), *map(escape_formula, (sources[index], text))]
+            cells = [name, str(item), *map(as_shown, (sources[index], text))]
             rows.append(cells + [""] * len(QUESTIONS[kind]))
     return rows, Key(kind, list(outputs), options)
 
