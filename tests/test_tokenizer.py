@@ -81,3 +81,9 @@ def test_vectors_are_unchanged_at_full_width_and_cannot_be_widened():
     assert (reduce_width(vectors, 4) == vectors).all()
     with pytest.raises(InputError, match="5 wide"):
         reduce_width(vectors, 5)
+
+
+@pytest.mark.parametrize("word", [" zyzzyva", "龍鳳呈祥"])
+def test_sentencepiece_learns_from_a_long_line(word):
+    pieces = SentencePieces.learn([*TEXT, word * 20_000], None)
+    assert len(pieces.split(word * 4)) <= 4

@@ -12,6 +12,7 @@ from fairseq_paraphrase.errors import InputError
 SPACE = "\u2581"  # how sentencepiece writes a space
 SPACE_AS_BYTES = [f"<0x{byte:02X}>" for byte in SPACE.encode()]
 FILE = "sentencepiece.model"
+LONGEST = 4192 // 4  # characters; the trainer silently skips a line of more than 4,192 bytes
 
 
 def default_size(sentences: Sequence[str]) -> int:
@@ -41,10 +42,11 @@ class SentencePieces:
     def learn(cls, sentences: Sequence[str], size: int | None) -> "SentencePieces":
         """Learn at most ``size`` pieces."""
         size = size or default_size(sentences)
+        parts = (it[at : at + LONGEST] for it in sentences for at in range(0, len(it), LONGEST))
         model = io.BytesIO()
         try:
             sentencepiece.SentencePieceTrainer.train(
-                sentence_iterator=iter(sentences),
+                sentence_iterator=parts,
                 model_writer=model,
                 model_type="bpe",
                 vocab_size=size,
