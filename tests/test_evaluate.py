@@ -9,6 +9,7 @@ from rouge_score.rouge_scorer import RougeScorer
 
 from fairseq_paraphrase.cli import main
 from fairseq_paraphrase.evaluation import measures
+from fairseq_paraphrase.evaluation.bleu import bleu_from, bleu_statistics
 from fairseq_paraphrase.evaluation.scores import evaluate
 
 
@@ -115,3 +116,19 @@ def test_statistics_do_not_depend_on_the_blocks(monkeypatch):
     whole = measures.statistics(sources, references, outputs)
     monkeypatch.setattr(measures, "BLOCK", 3)
     assert measures.statistics(sources, references, outputs).tolist() == whole.tolist()
+
+
+@pytest.mark.parametrize("text", ["我怎样才能学好中文", "どこで切符を買えますか", "ฉันจะซื้อตั๋วได้ที่ไหน"])
+def test_a_perfect_output_scores_100_in_a_script_without_spaces(scores, text):
+    result = scores("something else", [text], text)
+    assert [result[key] for key in ("bleu4", "rouge1", "rouge2")] == pytest.approx([100] * 3)
+    assert "|unspaced:char" in result["signature"]
+    assert "unspaced" not in scores("déjà vu", ["déjà vu"], "déjà vu")["signature"]
+
+
+def test_chinese_scores_as_with_sacrebleus_zh_in_evaluate_and_in_validation(scores):
+    output, reference = "我怎样才能学好Python语言。", "我如何才能学好Python语言。"
+    expected = sacrebleu.corpus_bleu([output], [[reference]], tokenize="zh").score
+    assert 30 < expected < 100
+    assert scores(output, [reference], output)["bleu4"] == pytest.approx(expected, abs=1e-3)
+    assert bleu_from(bleu_statistics([output], [[reference]])) == pytest.approx(expected)

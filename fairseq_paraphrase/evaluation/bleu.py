@@ -6,18 +6,30 @@ from typing import Any
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
+from fairseq_paraphrase.evaluation.words import spaced
+
 IBLEU_ALPHA = 0.9
 ORDER = 4
 STATISTICS = 2 + 2 * ORDER  # the two lengths, then matches and totals per n-gram order
 TOKENS = Tokenizer13a()  # one for all, as each remembers the last 65,000 sentences
 
 
+def tokenized(text: str) -> str:
+    """13a alone would make one token of a whole Chinese sentence."""
+    return str(TOKENS(spaced(text)))
+
+
+def bleu_metric(effective_order: bool = False) -> Any:
+    metric: Any = BLEU(lowercase=True, force=True, effective_order=effective_order)
+    metric.tokenizer = tokenized
+    return metric
+
+
 def bleu_statistics(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> list[int]:
     """Counts that add up over batches. ``references`` holds one sequence per reference file."""
     # sacrebleu takes None for a missing reference; an empty one would count as the shortest.
     present: Any = [[line or None for line in lines] for lines in references]
-    metric = BLEU(lowercase=True, tokenize="13a", force=True)
-    score = metric.corpus_score(hypotheses, present if len(references) > 1 else references)
+    score = bleu_metric().corpus_score(hypotheses, present if len(references) > 1 else references)
     return [score.sys_len, score.ref_len, *score.counts, *score.totals]
 
 
@@ -25,8 +37,7 @@ def sentence_statistics(
     hypotheses: Sequence[str], references: Sequence[Sequence[str]]
 ) -> list[list[int]]:
     """The same counts for each sentence."""
-    metric = BLEU(lowercase=True, tokenize="13a", force=True, effective_order=True)
-    metric.tokenizer = TOKENS
+    metric = bleu_metric(effective_order=True)
     scores = (
         metric.sentence_score(hypothesis, list(filter(None, own)) or [""])
         for hypothesis, *own in zip(hypotheses, *references, strict=True)

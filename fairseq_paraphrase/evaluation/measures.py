@@ -8,13 +8,13 @@ from rouge_score.rouge_scorer import RougeScorer
 
 from fairseq_paraphrase.evaluation.bleu import (
     STATISTICS,
-    TOKENS,
     bleu_from,
     ibleu,
     sentence_statistics,
+    tokenized,
 )
 from fairseq_paraphrase.evaluation.meteor import Meteor, meteor_from
-from fairseq_paraphrase.evaluation.words import WORD
+from fairseq_paraphrase.evaluation.words import words
 
 BLOCK = 5000  # sentences, so that all measures find their tokens remembered
 HEADERS = {
@@ -50,7 +50,7 @@ class RougeWords:
     """rouge-score's own tokens on ASCII text. Its tokeniser discards every other letter."""
 
     def tokenize(self, text: str) -> list[str]:
-        return list(WORD.findall(text.lower()))
+        return words(text)
 
 
 def rouge(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> list[list[float]]:
@@ -65,7 +65,7 @@ def rouge(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> lis
 def copies(hypotheses: Sequence[str], sources: Sequence[str]) -> list[bool]:
     """Which outputs BLEU cannot tell from their input: same tokens, case aside."""
     pairs = zip(hypotheses, sources, strict=True)
-    return [TOKENS(hyp.lower()) == TOKENS(source.lower()) for hyp, source in pairs]
+    return [tokenized(hyp.lower()) == tokenized(source.lower()) for hyp, source in pairs]
 
 
 def statistics(

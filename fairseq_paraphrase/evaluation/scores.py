@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import version
+from itertools import chain
 from statistics import fmean
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from fairseq_paraphrase.errors import counted
 from fairseq_paraphrase.evaluation.bootstrap import COVERAGE, RESAMPLES, Resampled
 from fairseq_paraphrase.evaluation.measures import HEADERS, Scores, scores_from, statistics
 from fairseq_paraphrase.evaluation.meteor import Meteor
+from fairseq_paraphrase.evaluation.words import spaced
 from fairseq_paraphrase.meaning import Meaning
 
 COPYING = "copy the input"
@@ -112,6 +114,8 @@ def evaluate(
     own, copied = (statistics(sources, references, it, meteor) for it in (hypotheses, sources))
     theirs = None if rival is None else statistics(sources, references, rival, meteor)
     signature = signature_of(len(references), alpha, meteor)
+    if any(spaced(it) != it for it in chain(sources, hypotheses, rival or (), *references)):
+        signature += "|unspaced:char"
     signature += f"|meaning:{meaning.name}" if meaning is not None else ""
     result = from_statistics(own, copied, theirs, alpha, signature, intervals)
     if meaning is not None:

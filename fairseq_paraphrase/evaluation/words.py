@@ -4,13 +4,26 @@ import regex
 
 WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 WORD_OR_MARK = regex.compile(r"\p{L}+(?=n['\u2019]t\b)|n['\u2019]t\b|[\p{L}\p{M}\p{N}]+|\S")
+# A character, with its marks, of a script that puts no spaces between words.
+UNSPACED = regex.compile(
+    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]\p{M}*"
+)
+
+
+def spaced(text: str) -> str:
+    """Makes a word of each such character, as is usual in scoring Chinese."""
+    return text if text.isascii() else str(UNSPACED.sub(r" \g<0> ", text))
+
+
+def words(text: str) -> list[str]:
+    return list(WORD.findall(spaced(text).lower()))
 
 
 def words_and_marks(text: str) -> list[str]:
-    return list(WORD_OR_MARK.findall(text.lower()))
+    return list(WORD_OR_MARK.findall(spaced(text).lower()))
 
 
 def word_overlap(first: str, second: str) -> float:
     """Jaccard's index of the two sets of words, case aside."""
-    one, other = (set(WORD.findall(text.lower())) for text in (first, second))
+    one, other = set(words(first)), set(words(second))
     return len(one & other) / max(1, len(one | other))
