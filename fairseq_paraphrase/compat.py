@@ -13,7 +13,10 @@ from fairseq.data import data_utils
 from fairseq.distributed import utils as distributed_utils
 from fairseq.file_io import PathManager
 from fairseq.logging import metrics
+from fairseq.optim.amp_optimizer import AMPOptimizer
 from omegaconf import DictConfig
+
+TORCHRUN_VARIABLES = ("MASTER_ADDR", "MASTER_PORT", "WORLD_SIZE", "RANK")
 
 
 @functools.cache
@@ -22,6 +25,11 @@ def apply() -> None:
     utils.import_user_module = skip_own_user_dir(utils.import_user_module)
     distributed_utils._broadcast_object_slow = broadcast_object
     PathManager.copy = staticmethod(copy_whole(PathManager.copy))
+    # fairseq's os.rename does not replace an earlier checkpoint on Windows.
+    PathManager.rename = staticmethod(os.replace)
+    utils.split_paths = keep_whole_path(utils.split_paths)
+    distributed_utils.infer_init_method = follow_torchrun(distributed_utils.infer_init_method)
+    AMPOptimizer.step = step_unscaled_once
     allow_checkpoint_classes()
 
 
@@ -77,6 +85,50 @@ def copy_whole(copy: Callable[..., Any]) -> Callable[..., Any]:
     return aside
 
 
+def keep_whole_path(split_paths: Callable[..., list[str]]) -> Callable[..., list[str]]:
+    """fairseq reads every colon in a path as the start of another shard or checkpoint."""
+
+    @functools.wraps(split_paths)
+    def split(paths: str, *args: Any, **kwargs: Any) -> list[str]:
+        return [paths] if os.path.exists(paths) else split_paths(paths, *args, **kwargs)
+
+    return split
+
+
+def launched_ranks() -> int:
+    """The number of processes that torchrun started for this run, or 1 without torchrun."""
+    launched = all(name in os.environ for name in TORCHRUN_VARIABLES)
+    return int(os.environ["WORLD_SIZE"]) if launched else 1
+
+
+def follow_torchrun(infer_init_method: Callable[..., None]) -> Callable[..., None]:
+    """The forks ignore torchrun on a machine with one GPU or none.
+
+    Each machine would then train alone, and write over the checkpoints of the others.
+    """
+
+    @functools.wraps(infer_init_method)
+    def infer(cfg: Any, *args: Any, **kwargs: Any) -> None:
+        alone = cfg.distributed_init_method is None and cfg.distributed_world_size == 1
+        if alone and launched_ranks() > 1:
+            cfg.distributed_init_method, cfg.distributed_no_spawn = "env://", True
+            cfg.distributed_world_size = launched_ranks()
+            cfg.distributed_rank = int(os.environ["RANK"])
+            cfg.device_id = int(os.environ.get("LOCAL_RANK", 0))
+        infer_init_method(cfg, *args, **kwargs)
+
+    return infer
+
+
+def step_unscaled_once(optimizer: Any) -> None:
+    """With --amp, fairseq unscales torch's optimizer to clip, but steps its own wrapper of that.
+
+    The scaler takes the wrapper for another optimizer, and divides the gradients a second time.
+    """
+    optimizer.scaler.step(optimizer.optimizer)
+    optimizer.scaler.update()
+
+
 def allow_checkpoint_classes() -> None:
     """Let checkpoints pass torch's ``weights_only`` loading, which stays switched on.
 
@@ -98,6 +150,12 @@ def run_config(task_config: Any) -> DictConfig | None:
     """
     root = task_config._get_root() if isinstance(task_config, DictConfig) else None
     return root if isinstance(root, DictConfig) and "optimization" in root else None
+
+
+def save_last_epoch(run: DictConfig, epoch: int) -> None:
+    """fairseq validates and saves its last epoch only if the intervals happen to divide it."""
+    if epoch == run.optimization.max_epoch:
+        run.checkpoint.save_interval = run.dataset.validate_interval = 1
 
 
 def forget_training_meters() -> None:

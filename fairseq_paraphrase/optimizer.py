@@ -20,3 +20,8 @@ class FusedAdam(FairseqAdam):
     def __init__(self, cfg: FusedAdamConfig, params: Any) -> None:
         FairseqOptimizer.__init__(self, cfg)
         self._optimizer = torch.optim.AdamW(params, **self.optimizer_config, fused=True)
+
+    @property
+    def supports_flat_params(self) -> bool:
+        """``--fp16`` puts all weights in one tensor, which changes nothing for Adam."""
+        return True

@@ -108,6 +108,7 @@ class AdversarialParaphraseTask(ParaphraseTask):
         return pairs
 
     def begin_epoch(self, epoch: int, model: AdversarialPair) -> None:
+        super().begin_epoch(epoch, model)
         if self.begun and self.schedule.phase(epoch) is not self.phase:
             compat.forget_training_meters()
         self.phase, self.begun = self.schedule.phase(epoch), True

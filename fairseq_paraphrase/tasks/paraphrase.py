@@ -51,10 +51,18 @@ def configure_run(run: DictConfig, criterion: str) -> None:
     if run.checkpoint.best_checkpoint_metric in ("bleu", "ibleu"):
         run.checkpoint.maximize_best_checkpoint_metric = True
     check_precision(run.common)
+    if run.common.memory_efficient_fp16 and run.optimizer._name == "fused_adam":
+        raise InputError("--memory-efficient-fp16 needs --optimizer adam")
     keep_freed_memory()
 
-    # torch's DDP needs every loss to come from the model's forward and to reach every parameter.
     distributed = run.distributed_training
+    # fairseq-hydra-train decides to train alone before it loads this plugin.
+    if distributed.distributed_world_size == 1 and (ranks := compat.launched_ranks()) > 1:
+        raise InputError(
+            f"torchrun started {ranks} processes, and each would train alone; "
+            f"set distributed_training.distributed_world_size={ranks}"
+        )
+    # torch's DDP needs every loss to come from the model's forward and to reach every parameter.
     if distributed.distributed_world_size > 1 and str(distributed.ddp_backend) != "legacy_ddp":
         logger.info("using --ddp-backend legacy_ddp, which this task needs")
         distributed.ddp_backend = "legacy_ddp"
@@ -158,6 +166,13 @@ class ParaphraseTask(TranslationTask):
             logger.warning("an input of %d tokens is cut to %d", max(lengths) - 1, limit - 1)
         sentences = [truncate(tokens, limit) for tokens in sentences]
         return sentences, [len(tokens) for tokens in sentences]
+
+    def has_sharded_data(self, split: str) -> bool:
+        return len(self.folders) > 1
+
+    def begin_epoch(self, epoch: int, model: Any) -> None:
+        if run := compat.run_config(self.cfg):
+            compat.save_last_epoch(run, epoch)
 
     def can_reuse_epoch_itr(self, dataset: Any) -> bool:
         """Reused batches depend on the epoch a process began in: a resumed run would differ."""
