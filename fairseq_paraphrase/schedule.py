@@ -39,6 +39,10 @@ class Schedule:
     def epochs(self) -> int:
         return self.generator_epochs + self.discriminator_epochs + 2 * self.rounds
 
+    def rounds_begun(self, epoch: int) -> int:
+        """The generator's adversarial epochs, up to and including this one."""
+        return max(0, epoch - self.generator_epochs - self.discriminator_epochs + 1) // 2
+
     def phase(self, epoch: int) -> Phase:
         """Epochs count from 1, as in fairseq."""
         past_pretraining = epoch - self.generator_epochs - self.discriminator_epochs

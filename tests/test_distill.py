@@ -73,6 +73,7 @@ def test_the_student_trains_on_the_teachers_outputs(pairs_run, tmp_path, command
     assert [it["target"] for it in pairs] == expected
     assert "outputs of model" in (tmp_path / "student/README.md").read_text(encoding="utf-8")
     assert Paraphraser.load(tmp_path / "student").score([sources[:2]])[0].forward < 0
+    assert "already holds a model" in fails(*distill, "--sentences", 30, *flags)
     assert "differs in its sentences" in fails(*distill, "--sentences", 31, *flags)
 
 

@@ -4,11 +4,13 @@ import os
 import resource
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
 import pytest
 from helpers import ENV, PLUGIN, ROOT, load, on_two_ranks, run, same_weights, write
 
@@ -59,6 +61,59 @@ def test_two_ranks_with_uneven_batches_resume_and_end_alike(data, tmp_path, task
     assert same_weights(first, second)
     assert not same_weights(first, earlier)
     assert load(tmp_path / "checkpoint_last.pt")["optimizer_history"][-1]["num_updates"] == 8
+
+
+@pytest.mark.slow
+def test_the_ranks_that_torchrun_starts_train_together(data, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    launch = [
+        "torchrun",
+        "--nproc-per-node",
+        2,
+        "--master-addr",
+        "127.0.0.1",
+        "--master-port",
+        port,
+    ]
+    flags = arguments(data, "vq_autoencoding", tmp_path, "--max-epoch", 1)
+    env = ENV | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
+    run(*launch, WATCHED[1], tmp_path, *flags, "--distributed-backend", "gloo", env=env)
+    assert same_weights(*(load(tmp_path / f"rank{rank}.pt") for rank in (0, 1)))
+    assert load(tmp_path / "checkpoint_last.pt")["optimizer_history"][-1]["num_updates"] == 3
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_the_last_epoch_is_validated_and_saved_whatever_the_intervals(data, tmp_path, task):
+    """One skipped update is enough for a run to end by its epochs, short of ``--max-update``."""
+    flags = ["--max-epoch", 1, "--max-update", 6, "--save-interval", 3, "--validate-interval", 3]
+    run("fairseq-train", *arguments(data, task, tmp_path, *flags))
+    for name in ("best", "last"):
+        state = load(tmp_path / f"checkpoint_{name}.pt")
+        assert state["extra_state"]["train_iterator"]["epoch"] == 2
+
+
+def test_training_ends_when_train_is_killed_and_frees_the_folder(tmp_path):
+    """The child writes nothing more, so no broken pipe can end it."""
+    write(tmp_path / "silent.py", "import signal\nprint('started', flush=True)\nsignal.pause()")
+    parent = """
+from pathlib import Path
+from fairseq_paraphrase.corpus.folders import working_in
+from fairseq_paraphrase.training.process import run_module
+with working_in(Path("work")) as lock:
+    run_module(["silent"], lambda line: print(line, flush=True), Path("work/log"), lock)
+"""
+    command = [sys.executable, "-c", parent]
+    with subprocess.Popen(command, cwd=tmp_path, env=ENV, stdout=subprocess.PIPE) as train:
+        assert train.stdout.readline() == b"started\n"
+        (child,) = psutil.Process(train.pid).children()
+        train.kill()
+    _, alive = psutil.wait_procs([child], timeout=60)
+    for left in alive:
+        left.kill()
+    assert not alive
+    with working_in(tmp_path / "work"):
+        pass
 
 
 def contents(folder):

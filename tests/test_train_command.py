@@ -1,28 +1,104 @@
 import json
+import math
 import os
 import shutil
+from dataclasses import replace
 from unittest.mock import patch
 
 import pytest
-from helpers import ENV, PACKAGE, ROOT, build_run, load, run, same_weights, write
+from fairseq.trainer import Trainer
+from helpers import ENV, PACKAGE, ROOT, build_run, load, run, same_weights, train_arguments, write
 from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_paraphrase.cli import main
 from fairseq_paraphrase.corpus.text import read_lines
-from fairseq_paraphrase.training.process import Progress, last_value
-from fairseq_paraphrase.training.recipe import ADVERSARIAL_COST, Recipe, Speed
+from fairseq_paraphrase.training.plan import Plan
+from fairseq_paraphrase.training.process import Progress
+from fairseq_paraphrase.training.recipe import (
+    ADVERSARIAL_COST,
+    Recipe,
+    Speed,
+    last_value,
+    with_own_flags,
+)
+from fairseq_paraphrase.training.speed import measure_speed
 
 
 def test_pairs_get_the_adversarial_task_a_warning_progress_and_scores(pairs_run):
     card = (pairs_run.folder / "README.md").read_text(encoding="utf-8")
-    for part in ("fairseq-train ", "--task adversarial_paraphrase", "copy the input", "  -> "):
+    history = "had 20 epochs of maximum likelihood and 1 adversarial round.\nThe model has its disc"
+    for part in ("fairseq-train ", "--task adversarial_paraphrase", "copy the input", history):
         assert part in pairs_run.output
         assert part in card
-    for part in ("216 pairs are too few", "min left", "pretrain-discriminator"):
+    for part in ("216 pairs are too few", "min left", "pretrain-discriminator", "  -> "):
         assert part in pairs_run.output
     assert "pairs.tsv: 216 train" in card
     assert str(pairs_run.folder.parent) not in card
+
+
+def test_the_card_holds_none_of_the_users_rows(model):
+    card = (model / "README.md").read_text(encoding="utf-8").lower()
+    files = list((model.with_suffix(".training") / "data" / "text").iterdir())
+    assert len(files) == 6
+    assert not [line for path in files for line in read_lines(path) if line.lower() in card]
+
+
+def test_a_short_run_says_it_had_no_round_and_its_model_is_replaced_only_on_request(
+    pairs_file, tmp_path, command, fails, monkeypatch
+):
+    out, work = tmp_path / "run 12:30", tmp_path / "run 12:30.training"
+    arguments = ["train", pairs_file, "--out", out]
+    arguments += ["--fairseq=--arch conv_adv_generator_tiny --max-update 2"]
+    # A trainer in this process would keep a CUDA context for as long as the training lasts.
+    monkeypatch.setattr(Trainer, "__init__", None)
+    with patch.dict(os.environ, ENV):
+        output = command(*arguments).out
+    card = out / "README.md"
+    for text in (output, card.read_text(encoding="utf-8")):
+        assert (
+            "1 epoch (the last one in part) of maximum likelihood and no adversarial round" in text
+        )
+        assert "The model has no discriminator" in text
+
+    write(card, "my edits")
+    assert "already holds a model" in fails(*arguments)
+    assert card.read_text() == "my edits"
+
+    # A run that began with --overwrite may resume without it, and replaces the model once.
+    replace(Plan.load(work), overwrite=True).save(work)
+    command(*arguments)
+    assert card.read_text(encoding="utf-8") != "my edits"
+    assert "already holds a model" in fails(*arguments)
+    for checkpoint in work.glob("*.pt"):
+        checkpoint.unlink()
+    assert "already holds a model" in fails(*arguments)
+
+
+@pytest.mark.parametrize(("flags", "ranks"), [([], 4), (["--distributed-world-size", "1"], 1)])
+def test_an_epoch_is_shared_among_the_ranks_and_not_the_gpus(data, monkeypatch, flags, ranks):
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 4)
+    flags = ["--distributed-world-size", 4, "--max-tokens", 9999, "--batch-size", 8, *flags]
+    speed = measure_speed(list(map(str, train_arguments(data, "unused", *flags))))
+    examples = len(read_lines(data / "text" / "train.src"))
+    assert speed.updates_per_epoch == math.ceil(examples / 8 / ranks)
+
+
+@pytest.mark.parametrize(
+    ("own", "updates", "decay"),
+    [
+        ("--lr 1", 150, 150),
+        ("--adversarial-rounds=2", 600, 200),
+        ("--generator-pretrain-epochs 5", 500, 500),
+        ("--adversarial-rounds 2 --max-update 7", 7, 200),
+    ],
+)
+def test_phases_that_the_user_asks_for_are_not_cut_short(own, updates, decay):
+    speed = Speed(seconds_per_update=1, updates_per_epoch=100)
+    planned = Recipe("pairs", 5000, gpu=False).schedule_flags(speed, seconds=150)
+    flags = with_own_flags(planned, own.split(), speed)
+    assert int(last_value(flags, "--max-update")) == updates
+    assert int(last_value(flags, "--total-num-update")) == decay
 
 
 def test_plain_text_gets_the_vq_vae(text_run):
@@ -54,6 +130,8 @@ def test_running_it_again_resumes_and_other_settings_are_refused(
         assert "Resuming" in command(*arguments).out
     assert "Loaded checkpoint" in (work / "train.log").read_text(encoding="utf-8")
     assert load(work / "checkpoint_last.pt")["optimizer_history"][-1]["num_updates"] == 60
+    assert "already holds a model" in fails(*arguments)
+    shutil.rmtree(tmp_path / "m")
     assert "finished already" in command(*arguments).out
 
 

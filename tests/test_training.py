@@ -15,6 +15,7 @@ from fairseq_paraphrase import Paraphraser
 from fairseq_paraphrase.cli import main
 from fairseq_paraphrase.corpus.text import read_lines
 from fairseq_paraphrase.paraphraser import load_engine
+from fairseq_paraphrase.training.finish import best_model
 
 EPOCHS = (6, 2, 2)
 PHASES = [
@@ -144,6 +145,21 @@ def test_an_exported_model_decodes_and_scores_like_fairseq(data, trained, tmp_pa
 def test_a_discriminator_is_exported_once_it_has_trained(trained, epoch, has_one):
     (score,) = Paraphraser.load(trained.folder / f"checkpoint{epoch}.pt").score([("a", "b")])
     assert (score.discriminator is not None) == has_one
+
+
+@pytest.mark.parametrize(
+    ("best", "rounds"),
+    [(6, "no adversarial round"), (9, "1 adversarial round"), (12, "2 adversarial rounds")],
+)
+def test_train_exports_one_checkpoint_and_tells_its_history(data, trained, tmp_path, best, rounds):
+    shutil.copytree(data, tmp_path / "data")
+    for name, epoch in (("best", best), ("last", 12)):
+        shutil.copy(trained.folder / f"checkpoint{epoch}.pt", tmp_path / f"checkpoint_{name}.pt")
+    model, history = best_model(tmp_path)
+    assert f"6 epochs of maximum likelihood and {rounds}." in history
+    assert ("discriminator" in model.networks) == (best > 6)
+    stored = trained.at[best]["model"]
+    assert all(it.equal(stored[name]) for name, it in model.weights.items() if name in stored)
 
 
 def test_interactive_answers_every_line_in_readable_text(data, trained):

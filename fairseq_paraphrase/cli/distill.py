@@ -1,6 +1,7 @@
 """Train a fast student on a paraphraser's outputs for plain text. Run it again to resume."""
 
 import argparse
+import gc
 import zlib
 from collections.abc import Iterator, Sequence
 from itertools import count, islice
@@ -47,13 +48,27 @@ def run(args: argparse.Namespace) -> None:
     with working_in(work):
         progress = open_teaching(args, work)
         if not (work / PAIRS).exists():
-            texts = stream_sentences(args.inputs, args.encoding, shared.SWITCH[args.detokenize])
-            teacher = sampler(args) if args.temperature is not None else paraphraser(args)
-            with tqdm(initial=progress.sentences, unit="line", disable=None, leave=False) as bar:
-                for _ in teach(teacher, islice(texts, args.sentences), progress, work):
-                    bar.update(progress.sentences - bar.n)
+            check_model_destination(args.out, args.overwrite)
+            write_pairs(args, progress, work)
+            release_teacher()
         print(f"{args.model} made {progress.pairs:,} pairs of {progress.sentences:,} sentences")
         train.run(student, teacher=Path(args.model).name)
+
+
+def write_pairs(args: argparse.Namespace, progress: Progress, work: Path) -> None:
+    texts = stream_sentences(args.inputs, args.encoding, shared.SWITCH[args.detokenize])
+    teacher = sampler(args) if args.temperature is not None else paraphraser(args)
+    with tqdm(initial=progress.sentences, unit="line", disable=None, leave=False) as bar:
+        for _ in teach(teacher, islice(texts, args.sentences), progress, work):
+            bar.update(progress.sentences - bar.n)
+
+
+def release_teacher() -> None:
+    """The student trains in another process, which needs the GPU's memory."""
+    import torch  # slow to import
+
+    gc.collect()
+    torch.cuda.empty_cache()
 
 
 def open_teaching(args: argparse.Namespace, work: Path) -> Progress:

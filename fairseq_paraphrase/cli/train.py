@@ -13,16 +13,17 @@ from fairseq_paraphrase.data.prepared import REPORT, describe_prepared
 from fairseq_paraphrase.data.pretrained import BART
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.quiet import quietly
-from fairseq_paraphrase.storage.location import check_model_destination
+from fairseq_paraphrase.storage.location import CONFIG, check_model_destination
 from fairseq_paraphrase.training.plan import Plan
-from fairseq_paraphrase.training.process import run_fairseq_train
-from fairseq_paraphrase.training.recipe import ENOUGH, Recipe
+from fairseq_paraphrase.training.process import run_fairseq_train, time_updates
+from fairseq_paraphrase.training.recipe import ENOUGH, Recipe, with_own_flags
 from fairseq_paraphrase.training.record import checksum, other_run
 
 DEFAULT_MINUTES = 20.0
 HELD_OUT = 500  # examples for validation, and as many for the test, at most
 TRAINING_SHARE = 0.88  # of the time left; the rest is for validation, saving and the test
 START_UP_SECONDS = 15
+LOG = "train.log"
 NOT_PART_OF_THE_RUN = ("command", "inputs", "out", "overwrite", "minutes")
 
 
@@ -53,12 +54,10 @@ def run(args: argparse.Namespace, teacher: str | None = None) -> None:
         if plan.flags is None:
             recipe = recipe_for(work / "data", plan.unit, bart_of(args), student=bool(teacher))
             flags = [*recipe.model_flags(), "--seed", str(args.seed)]
-            with quietly():
-                from fairseq_paraphrase.training.speed import measure_speed
-
-                speed = measure_speed([*folder_flags(work), *flags, *own_flags])
+            speed = time_updates([*folder_flags(work), *flags, *own_flags], work / LOG, lock)
             left = 60 * plan.minutes - (time.monotonic() - start) - START_UP_SECONDS
-            plan.flags = [*flags, *recipe.schedule_flags(speed, TRAINING_SHARE * left), *own_flags]
+            flags += recipe.schedule_flags(speed, TRAINING_SHARE * left)
+            plan.flags = with_own_flags(flags, own_flags, speed)
             plan.save(work)
         if not plan.trained:
             train([*folder_flags(work), *plan.flags], work, lock)
@@ -74,7 +73,7 @@ def folder_flags(work: Path) -> list[str]:
 def train(arguments: list[str], work: Path, lock: list[int]) -> None:
     print(f"\n{shlex.join(['fairseq-train', *arguments])}\n", flush=True)
     try:
-        run_fairseq_train(arguments, work / "train.log", lock)
+        run_fairseq_train(arguments, work / LOG, lock)
     except KeyboardInterrupt:
         print("Stopped. The same command resumes from the last checkpoint.", file=sys.stderr)
         raise
@@ -101,21 +100,32 @@ def open_run(args: argparse.Namespace, work: Path) -> Plan:
         changed |= set() if args.minutes in (None, earlier.minutes) else {"minutes"}
         if changed:
             raise other_run(work, changed)
-        check_model_destination(args.out, overwrite=True)
+        check_may_write(earlier, work, args.out)
         print("Training has finished already." if earlier.trained else f"Resuming from {work}")
         return earlier
 
-    same = earlier is not None and earlier.request == request
-    check_model_destination(args.out, args.overwrite or same)
+    overwrite = args.overwrite or bool(earlier and earlier.request == request and earlier.overwrite)
+    check_model_destination(args.out, overwrite)
     corpus = prepare.read_corpus(args)
     if bart_of(args) and corpus.unit != "pairs":
         raise InputError(f"{args.inputs[0]}: is plain text, and BART is trained on pairs")
     splits = prepare.split_corpus(args, corpus, HELD_OUT)  # bad input stops before anything goes
     clear(work)
     plan = Plan(request, args.minutes or DEFAULT_MINUTES, corpus.unit)
+    plan.overwrite = overwrite and (args.out / CONFIG).exists()
     plan.save(work)
     prepare.write(args, corpus, splits, work / "data")
     return plan
+
+
+def check_may_write(plan: Plan, work: Path, out: Path) -> None:
+    """A run replaces a model only if it began with ``--overwrite``, and then only once."""
+    check_model_destination(out, overwrite=True)
+    if (out / CONFIG).exists() and not plan.overwrite:
+        raise InputError(
+            f"--out {out}: already holds a model; move it away to get that of the run in {work}, "
+            "or train afresh and replace it with --overwrite"
+        )
 
 
 def bart_of(args: argparse.Namespace) -> str | None:
@@ -140,14 +150,20 @@ def finish(plan: Plan, work: Path, out: Path, teacher: str | None) -> None:
         from fairseq_paraphrase.storage import card, stored_model
         from fairseq_paraphrase.training.finish import best_model, test_report
 
-        model = best_model(work)
+        model, history = best_model(work)
         report = test_report(model, work / "data" / "text", paired=plan.unit == "pairs")
+    summary = {"Weights": history, "Test scores": report.scores}
     if teacher:
-        report = {"Teacher": f"The targets and references are outputs of {teacher}.", **report}
+        summary = {"Teacher": f"The targets and references are outputs of {teacher}.", **summary}
     command = ["fairseq-train", "DATA", "--user-dir", "fairseq_paraphrase", *(plan.flags or ())]
-    sections = {"Data": describe_prepared(work / "data"), "Training": shlex.join(command), **report}
-    stored_model.write_folder(model, card.model_card(model, sections), out, overwrite=True)
-    for text in report.values():
+    sections = {"Data": describe_prepared(work / "data"), "Training": shlex.join(command)}
+    check_may_write(plan, work, out)
+    stored_model.write_folder(
+        model, card.model_card(model, sections | summary), out, overwrite=True
+    )
+    plan.overwrite = False
+    plan.save(work)
+    for text in (*summary.values(), report.examples):
         print(f"\n{text}")
     print(f"\nWrote {out}. It does not need {work}, which holds the checkpoints.")
     print(f"Try: fairseq-paraphrase generate --model {shlex.quote(str(out))} 'Your sentence.'")

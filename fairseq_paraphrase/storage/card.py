@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from fairseq_paraphrase import __version__
+from fairseq_paraphrase.errors import counted
+from fairseq_paraphrase.schedule import Phase, Schedule
 from fairseq_paraphrase.storage.stored_model import StoredModel
 
 FRONT = """---
@@ -26,12 +28,42 @@ Paraphraser.load("path/to/this/folder").paraphrase("Your sentence.", n=3)
 
 
 def model_card(model: StoredModel, sections: Mapping[str, str]) -> str:
-    """Sections hold users' text, so they are set as code and never read as Markdown."""
+    """Sections hold users' file names and flags, so they are set as code, and not as Markdown."""
     parts = [FRONT.format(arch=model.networks["generator"]["arch"], version=__version__)]
     for title, text in sections.items():
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
         parts.append(f"## {title}\n\n{fence}text\n{text}\n{fence}\n")
     return "\n".join(parts)
+
+
+def updates_of(state: Mapping[str, Any]) -> int:
+    return int((state.get("optimizer_history") or [{}])[-1].get("num_updates", 0))
+
+
+def training_history(state: Mapping[str, Any]) -> str:
+    """What a checkpoint's weights went through, which can be less than its run had planned."""
+    text, task = f"The weights had {counted(updates_of(state), 'update')}.", state["cfg"]["task"]
+    if "adversarial_rounds" not in task:
+        return text
+    position = state["extra_state"]["train_iterator"]
+    # At the end of an epoch fairseq stores the start of the next.
+    unfinished = position["iterations_in_epoch"] > 0
+    begun = position["epoch"] - (not unfinished)
+    schedule = Schedule(
+        task["generator_pretrain_epochs"],
+        task["discriminator_pretrain_epochs"],
+        task["adversarial_rounds"],
+    )
+
+    def count(phase: Phase, epochs: int, noun: str) -> str:
+        if not epochs:
+            return f"no {noun}"
+        in_part = unfinished and schedule.phase(begun) is phase
+        return counted(epochs, noun) + (" (the last one in part)" if in_part else "")
+
+    plain = count(Phase.GENERATOR_PRETRAINING, min(begun, schedule.generator_epochs), "epoch")
+    rounds = count(Phase.ADVERSARIAL_GENERATOR, schedule.rounds_begun(begun), "adversarial round")
+    return f"{text} The generator had {plain} of maximum likelihood and {rounds}."
 
 
 def checkpoint_sections(state: Mapping[str, Any], data: str) -> dict[str, str]:
@@ -53,11 +85,11 @@ def checkpoint_sections(state: Mapping[str, Any], data: str) -> dict[str, str]:
         "seed": setting("common", "seed"),
     }
     command = " ".join(f"--{name} {value}" for name, value in flags.items() if value is not None)
-    updates = (state.get("optimizer_history") or [{}])[-1].get("num_updates", 0)
     score, metric = extra.get("val_loss"), setting("checkpoint", "best_checkpoint_metric")
     validation = "Not validated." if score is None else f"Validation {metric}: {score}."
     return {
         "Data": data,
-        "Training": f"fairseq-train {command} ...\n{updates:,} updates",
+        "Training": f"fairseq-train {command} ...",
+        "Weights": training_history(state),
         "Scores": f"{validation} No test scores were taken; see fairseq-paraphrase evaluate.",
     }

@@ -1,16 +1,18 @@
 """From a finished run to a tested model folder."""
 
-from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 from warnings import catch_warnings, simplefilter
 
 from fairseq_paraphrase.corpus.text import read_lines
 from fairseq_paraphrase.data.checkpoint_file import read_state
 from fairseq_paraphrase.decoding.engine import Engine
+from fairseq_paraphrase.errors import InputError, counted
 from fairseq_paraphrase.evaluation.bleu import IBLEU_ALPHA
 from fairseq_paraphrase.evaluation.scores import evaluate
 from fairseq_paraphrase.paraphraser import Paraphraser
 from fairseq_paraphrase.results import ShortfallWarning
+from fairseq_paraphrase.storage.card import training_history, updates_of
 from fairseq_paraphrase.storage.checkpoint import read_checkpoint
 from fairseq_paraphrase.storage.stored_model import StoredModel
 
@@ -19,17 +21,27 @@ EXAMPLES = 5
 NO_REFERENCES = "Plain text has no references: each sentence is its own, so read only the overlap."
 
 
-def best_model(work: Path) -> StoredModel:
-    """The generator that validated best, with the discriminator that trained longest."""
-    paths = [work / f"checkpoint_{name}.pt" for name in ("best", "last")]
-    found = [read_checkpoint(p, read_state(p), work / "data") for p in paths if p.exists()]
-    best, last = found[0], found[-1]
-    generator = {name: t for name, t in best.weights.items() if name.startswith("generator.")}
-    last.weights |= generator
-    return last
+class Report(NamedTuple):
+    scores: str
+    examples: str  # These are the user's own rows, so they must never reach the model folder.
 
 
-def test_report(model: StoredModel, text: Path, paired: bool) -> Mapping[str, str]:
+def best_model(work: Path) -> tuple[StoredModel, str]:
+    """The checkpoint that validated best, or else the last, and what its weights went through."""
+    paths = [it for name in ("best", "last") if (it := work / f"checkpoint_{name}.pt").exists()]
+    if not paths:
+        raise InputError(f"{work}: training saved no checkpoint; see {work / 'train.log'}")
+    total, state = updates_of(read_state(paths[-1])), read_state(paths[0])
+    model = read_checkpoint(paths[0], state, work / "data")
+    chosen = "that validated best" if paths[0].stem == "checkpoint_best" else "that was saved last"
+    return model, (
+        f"The run had {counted(total, 'update')}, and this is the checkpoint {chosen}.\n"
+        f"{training_history(state)}\n"
+        f"The model has {'its' if 'discriminator' in model.networks else 'no'} discriminator."
+    )
+
+
+def test_report(model: StoredModel, text: Path, paired: bool) -> Report:
     """Scores and examples of what ``generate`` gives on the held-out test set."""
     engine = Engine(model)
     slow = model.networks["generator"]["arch"] == "bart" and engine.device.type == "cpu"
@@ -40,7 +52,7 @@ def test_report(model: StoredModel, text: Path, paired: bool) -> Mapping[str, st
         outputs = [found[0].text for found in Paraphraser(engine).paraphrase(sources)]
     scores = str(evaluate(sources, [references], outputs, IBLEU_ALPHA))
     shown = list(zip(sources, outputs, strict=True))[:EXAMPLES]
-    return {
-        "Test scores": scores if paired else f"{scores}\n{NO_REFERENCES}",
-        "Examples": "\n".join(f"{source}\n  -> {output}" for source, output in shown),
-    }
+    return Report(
+        scores if paired else f"{scores}\n{NO_REFERENCES}",
+        "\n".join(f"{source}\n  -> {output}" for source, output in shown),
+    )

@@ -12,3 +12,4 @@ class Plan(Record):
     unit: str = ""  # "pairs" or "sentences", once the data is prepared
     flags: list[str] | None = None  # for fairseq-train, without its folders
     trained: bool = False
+    overwrite: bool = False  # It began with --overwrite on a model, which it has yet to replace.

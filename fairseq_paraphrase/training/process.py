@@ -7,19 +7,39 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.training import child
+from fairseq_paraphrase.training.recipe import Speed, last_value
 
 PROGRESS_LINES = 20
 FULL_DISK = 2**20  # bytes
+SPEED = "seconds per update, and updates per epoch: "
+
+Show = Callable[[str], None]  # is given each line that the child writes
 
 
 def run_fairseq_train(arguments: Sequence[str], log: Path, lock: Sequence[int] = ()) -> None:
-    """``lock`` stays held for as long as the training lives, even if this process is killed."""
+    progress = Progress(int(last_value(arguments, "--max-update")))
+    run_module(["fairseq_cli.train", *arguments], progress.show, log, lock)
+
+
+def time_updates(arguments: Sequence[str], log: Path, lock: Sequence[int] = ()) -> Speed:
+    lines: list[str] = []
+    run_module(["fairseq_paraphrase.training.speed", *arguments], lines.append, log, lock)
+    for line in lines:
+        if SPEED in line:
+            return Speed(*json.loads(line.partition(SPEED)[2]))
+    print("".join(lines), end="")  # The flags only asked for fairseq's help.
+    raise SystemExit
+
+
+def run_module(command: Sequence[str], show: Show, log: Path, lock: Sequence[int]) -> None:
+    """The child ends with this process, and holds ``lock`` until it can write no more."""
     try:
-        follow(arguments, log, lock)
+        follow(command, show, log, lock)
     except (InputError, OSError):
         if shutil.disk_usage(log.parent).free >= FULL_DISK:
             raise
@@ -27,16 +47,18 @@ def run_fairseq_train(arguments: Sequence[str], log: Path, lock: Sequence[int] =
         raise InputError(f"{log.parent}: {cause}; free some, and run it again") from None
 
 
-def follow(arguments: Sequence[str], log: Path, lock: Sequence[int]) -> None:
-    command = [sys.executable, "-m", "fairseq_cli.train", *arguments]
-    progress, last = Progress(int(last_value(arguments, "--max-update"))), ""
+def follow(command: Sequence[str], show: Show, log: Path, lock: Sequence[int]) -> None:
+    environment, last = {"PYTHONWARNINGS": "ignore"} | os.environ, ""
+    # The schedule is for this machine alone, even inside a job that spans several.
+    environment.pop("WORLD_SIZE", None)
     with (
         log.open("a", encoding="utf-8", buffering=1) as file,
         subprocess.Popen(
-            command,
+            [sys.executable, child.__file__, *command],
+            stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            env={"PYTHONWARNINGS": "ignore"} | os.environ,
+            env=environment,
             text=True,
             errors="replace",
             pass_fds=lock,
@@ -45,20 +67,17 @@ def follow(arguments: Sequence[str], log: Path, lock: Sequence[int]) -> None:
         try:
             for line in process.stdout or ():
                 file.write(line)
-                progress.show(line)
+                show(line)
                 last = line.strip() or last
+            process.wait()  # Leaving this block closes the child's input, which would end it.
         except BaseException:
             process.kill()  # checkpoints are written aside and renamed, so the last one is whole
             raise
     if process.returncode:
+        cause = last.rpartition(": error: ")[2]
         raise InputError(
-            f"fairseq-train failed (status {process.returncode}): {last:.300}; see {log}"
+            f"fairseq-train failed (status {process.returncode}): {cause:.300}; see {log}"
         )
-
-
-def last_value(arguments: Sequence[str], flag: str) -> str:
-    parts = [part for argument in arguments for part in argument.split("=", 1)]
-    return parts[len(parts) - parts[::-1].index(flag)]
 
 
 class Progress:

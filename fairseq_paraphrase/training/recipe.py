@@ -1,8 +1,11 @@
 """Choosing a model for the data and the hardware, and a schedule for the time. No torch here."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
+
+from fairseq_paraphrase.schedule import Schedule
 
 LARGE_FROM = 100_000  # examples, on a GPU
 ENOUGH = {"pairs": 10_000, "sentences": 2_000}  # below this a model learns its examples by heart
@@ -10,6 +13,11 @@ MOST_EPOCHS, MOST_BART_EPOCHS = 40, 3  # past this a small set has nothing more 
 # One epoch for the discriminator and one round, in epochs of maximum likelihood.
 ADVERSARIAL_COST = 6
 SECONDS_BETWEEN_SAVES = 120
+PHASE_FLAGS = (
+    "--generator-pretrain-epochs",
+    "--discriminator-pretrain-epochs",
+    "--adversarial-rounds",
+)
 
 
 class Speed(NamedTuple):
@@ -73,3 +81,24 @@ class Recipe:
         every = max(1, min(epochs // 8, between_saves // per_epoch))
         flags += f" --save-interval {every} --validate-interval {every} --no-epoch-checkpoints"
         return f"{flags} --log-format json --log-interval {max(1, total // 100)}".split()
+
+
+def with_own_flags(planned: Sequence[str], own: Sequence[str], speed: Speed) -> list[str]:
+    """The user's flags come last, and win. Phases that they ask for get the updates they need."""
+    if PHASE_FLAGS[0] not in planned:
+        return [*planned, *own]
+    ours, theirs = (
+        Schedule(*(int(last_value(flags, name)) for name in PHASE_FLAGS))
+        for flags in (planned, [*planned, *own])
+    )
+    flags, per_epoch = list(planned), speed.updates_per_epoch
+    if theirs != ours:
+        end, decay = (flags.index(name) + 1 for name in ("--max-update", "--total-num-update"))
+        flags[end] = str(theirs.epochs * per_epoch)
+        flags[decay] = str(max(int(flags[decay]), theirs.generator_epochs * per_epoch))
+    return [*flags, *own]
+
+
+def last_value(arguments: Sequence[str], flag: str) -> str:
+    parts = [part for argument in arguments for part in argument.split("=", 1)]
+    return parts[len(parts) - parts[::-1].index(flag)]
