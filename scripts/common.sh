@@ -57,7 +57,7 @@ few_quora_pairs() {
 
 # try_on_few OUT MODEL NAME [GENERATE FLAGS...]: score OUT/MODEL on those 500, by way of OUT/NAME.out.
 try_on_few() {
-  save "$1/$3.out" fairseq-paraphrase generate --model "$1/$2" --input "$1/test.src" "${@:4}"
+  save "$1/$3.out" fairseq-paraphrase generate --no-check --model "$1/$2" --input "$1/test.src" "${@:4}"
   echo "$3:"
   fairseq-paraphrase evaluate --source "$1/test.src" --reference "$1/test.tgt" \
     --hypothesis "$1/$3.out" --meaning

@@ -50,7 +50,9 @@ def main() -> None:
     train, test = (read_examples(path, None) for path in (args.train, args.test))
     texts = sorted({it.text for seed in SEEDS for it in draw(train, max(SIZES), seed)})
     warnings.simplefilter("ignore", ShortfallWarning)
-    found = dict(zip(texts, Paraphraser.load(args.model).paraphrase(texts, ADDED), strict=True))
+    found = dict(
+        zip(texts, Paraphraser.load(args.model, check=False).paraphrase(texts, ADDED), strict=True)
+    )
     rng = random.Random(1)
     methods: dict[str, Callable[[str], list[str]]] = {
         "nothing": lambda text: [],

@@ -32,7 +32,7 @@ class Point(NamedTuple):
 
 
 def outputs_of(model: str, sources: list[str]) -> Iterator[tuple[str, float, list[str]]]:
-    paraphraser, engine = Paraphraser.load(model), load_engine(model, None)
+    paraphraser, engine = Paraphraser.load(model, check=False), load_engine(model, None)
     for overlap in OVERLAPS:
         results = paraphraser.paraphrase(sources, overlap=overlap)
         yield "overlap dial", overlap, [found[0].text for found in results]

@@ -3,7 +3,7 @@
 #
 #   scripts/train_copy_model.sh QUORA_TSV OUT [FAIRSEQ-TRAIN FLAGS...]
 #
-# Run it again to resume. SPLIT=quora2 picks the set without leakage. Needs the meaning extra.
+# Run it again to resume. SPLIT=quora2 picks the set without leakage.
 set -euo pipefail
 source "$(dirname "$0")/common.sh"
 [ $# -ge 2 ] || { sed -n '2,6s/^# \{0,1\}//p' "$0" >&2 && exit 2; }
@@ -17,7 +17,9 @@ if [ ! -d "$out/model" ]; then
     --both-directions --cluster-pairs 1 $(likelihood_only "$updates") --max-tokens 2500 \
     --save-interval-updates 250 --keep-interval-updates 4 --disable-validation "$@"
   mapfile -t latest < <(ls -t "$out"/checkpoint_*_*.pt)
-  fairseq-paraphrase export "${latest[0]}" --average "${latest[@]:1}" --half --out "$out/model"
+  fairseq-paraphrase export "${latest[0]}" --average "${latest[@]:1}" --half --out "$out/model" \
+    --tuning "$root/examples/models/quora-small/config.json"
 fi
-save "$out/test.out" fairseq-paraphrase generate --model "$out/model" --input "$out/data/text/test.src"
+save "$out/test.out" fairseq-paraphrase generate --no-check --model "$out/model" \
+  --input "$out/data/text/test.src"
 python "$root/scripts/seen_and_unseen.py" "$out/data" "$out/test.out"

@@ -6,27 +6,16 @@ import pytest
 import torch
 import transformers
 from helpers import build_run, train_arguments, write
+from tiny_bases import PIECES, save_bart
 
 from fairseq_paraphrase import Paraphraser
 from fairseq_paraphrase.cli import main
-from fairseq_paraphrase.data.gpt2_pieces import ALPHABET
-from fairseq_paraphrase.data.vocabulary import PAD, SPECIAL
-
-MERGES = ["h e", "Ġ t", "Ġt he", "e r", "Ġ h", "o w", "Ġh ow"]
-PIECES = [*SPECIAL, *(merge.replace(" ", "") for merge in reversed(MERGES)), *ALPHABET, "<mask>"]
+from fairseq_paraphrase.data.vocabulary import PAD
 
 
 @pytest.fixture(scope="module")
 def bart(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("bart")
-    sizes = {"layers": 2, "ffn_dim": 24, "attention_heads": 2}
-    sizes = {f"{side}_{name}": n for side in ("encoder", "decoder") for name, n in sizes.items()}
-    torch.manual_seed(1)
-    config = transformers.BartConfig(vocab_size=len(PIECES), d_model=16, init_std=0.3, **sizes)
-    transformers.BartForConditionalGeneration(config).save_pretrained(folder)
-    write(folder / "vocab.json", json.dumps({piece: i for i, piece in enumerate(PIECES)}))
-    write(folder / "merges.txt", "\n".join(["#version: 0.2", *MERGES, ""]))
-    return folder
+    return save_bart(tmp_path_factory.mktemp("bart"))
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +59,7 @@ def test_train_makes_a_model_folder_from_it(bart, pairs_file, tmp_path, command)
     assert "too few" not in output.err
     config = json.loads((tmp_path / "model" / "config.json").read_text())["networks"]["generator"]
     assert (config["arch"], config["encoder_embed_dim"]) == ("bart", 16)
-    assert Paraphraser.load(tmp_path / "model").score([("how", "the")])[0].forward < 0
+    assert Paraphraser.load(tmp_path / "model", check=False).score([("how", "the")])[0].forward < 0
 
 
 def test_what_does_not_fit_is_refused(bart, prepared, data, tmp_path, sentences_file, fails):

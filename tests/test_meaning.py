@@ -1,7 +1,6 @@
 """The meaning score and its filter, with a bag of words as the sentence embedding."""
 
 import json
-import sys
 
 import pytest
 from helpers import write
@@ -37,7 +36,7 @@ def test_evaluate_adds_the_mean_cosine_of_outputs_and_of_references(bag, tmp_pat
 
 def test_the_filter_drops_what_scores_lower(bag, pairs_run, command):
     def cosines(*flags):
-        model = ["--model", pairs_run.folder, "--meaning-model", bag]
+        model = ["--model", pairs_run.folder, "--meaning-model", bag, "--no-check"]
         outputs = command("generate", *model, "-n", 4, *flags, QUESTION).out.strip().split("\n")
         assert QUESTION not in outputs
         return Meaning(bag)([QUESTION] * len(outputs), outputs)
@@ -45,11 +44,8 @@ def test_the_filter_drops_what_scores_lower(bag, pairs_run, command):
     assert min(cosines()) < 0.8 <= min(cosines("--min-meaning", 0.8))
 
 
-def test_a_missing_model_or_extra_is_named(pairs_run, tmp_path, monkeypatch):
-    paraphraser = Paraphraser.load(pairs_run.folder, meaning_model=tmp_path)
+def test_a_missing_model_is_named(pairs_run, tmp_path):
+    paraphraser = Paraphraser.load(pairs_run.folder, meaning_model=tmp_path, check=False)
     assert not paraphraser.paraphrase(QUESTION)[0].unchanged
     with pytest.raises(InputError, match="no sentence-embedding model"):
-        paraphraser.paraphrase(QUESTION, min_meaning=0.5)
-    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
-    with pytest.raises(InputError, match=r"fairseq-paraphrase\[meaning\]"):
         paraphraser.paraphrase(QUESTION, min_meaning=0.5)

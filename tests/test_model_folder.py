@@ -29,9 +29,9 @@ def edit(folder, change):
 
 
 def test_a_moved_folder_gives_the_same_without_pickle(pairs_run, copy, monkeypatch):
-    expected = Paraphraser.load(pairs_run.folder).paraphrase(QUESTION, n=2)
+    expected = Paraphraser.load(pairs_run.folder, check=False).paraphrase(QUESTION, n=2)
     monkeypatch.delattr(torch, "load")
-    assert Paraphraser.load(copy).paraphrase(QUESTION, n=2) == expected
+    assert Paraphraser.load(copy, check=False).paraphrase(QUESTION, n=2) == expected
     names = {path.name for path in copy.iterdir()}
     assert names == {"README.md", "config.json", "dict.txt", "model.safetensors", "tokenizer"}
 
@@ -50,10 +50,10 @@ def test_a_hub_name_loads_from_the_hubs_cache(copy, tmp_path, monkeypatch):
     write(repository / "refs" / "main", commit)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    found = Paraphraser.load("someone/paraphraser").paraphrase(QUESTION)
-    assert found == Paraphraser.load(copy).paraphrase(QUESTION)
+    found = Paraphraser.load("someone/paraphraser", check=False).paraphrase(QUESTION)
+    assert found == Paraphraser.load(copy, check=False).paraphrase(QUESTION)
     with pytest.raises(InputError, match="not a folder, nor a paraphraser on the hub"):
-        Paraphraser.load("someone/else")
+        Paraphraser.load("someone/else", check=False)
 
 
 @pytest.mark.parametrize(
@@ -73,14 +73,14 @@ def test_a_hub_name_loads_from_the_hubs_cache(copy, tmp_path, monkeypatch):
 def test_a_wrong_config_is_refused(copy, change, message):
     edit(copy, change)
     with pytest.raises(InputError, match=message):
-        Paraphraser.load(copy)
+        Paraphraser.load(copy, check=False)
 
 
 @pytest.mark.parametrize("name", ["model.safetensors", "dict.txt", "config.json"])
 def test_a_cut_file_is_named(copy, name):
     (copy / name).write_bytes((copy / name).read_bytes()[:100])
     with pytest.raises(InputError, match=name):
-        Paraphraser.load(copy)
+        Paraphraser.load(copy, check=False)
 
 
 def test_export_refuses_a_cut_checkpoint_other_data_and_a_taken_folder(
@@ -137,7 +137,9 @@ def test_data_that_the_user_tokenised_exports_with_its_dictionary(pairs_run, tmp
     run("fairseq-preprocess", *files, "--joined-dictionary", "--destdir", tmp_path / "bin")
     train(tmp_path, tmp_path, "--disable-validation", epochs=(12, 0, 0))
     command("export", tmp_path / "checkpoint_last.pt", "--out", tmp_path / "model")
-    (result,) = Paraphraser.load(tmp_path / "model").paraphrase("Where can I sell my old zorvex?")
+    (result,) = Paraphraser.load(tmp_path / "model", check=False).paraphrase(
+        "Where can I sell my old zorvex?"
+    )
     assert ("zorvex" in result.text, result.unchanged) == (True, False)
 
 
@@ -166,7 +168,7 @@ def test_half_precision_halves_the_weights_and_keeps_the_scores(model, tmp_path,
     checkpoint, found = model.with_suffix(".training") / "checkpoint_last.pt", []
     for out, flags in ((tmp_path / "full", []), (tmp_path / "half", ["--half"])):
         command("export", checkpoint, "--out", out, *flags)
-        (score,) = Paraphraser.load(out).score([(QUESTION, "Who wants my piano?")])
+        (score,) = Paraphraser.load(out, check=False).score([(QUESTION, "Who wants my piano?")])
         found.append(((out / "model.safetensors").stat().st_size, score.forward))
     assert found[1][0] < 0.55 * found[0][0]
     assert found[1][1] == pytest.approx(found[0][1], rel=0.02)

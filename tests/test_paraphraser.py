@@ -11,7 +11,7 @@ from helpers import run, write
 
 from fairseq_paraphrase import InputError, Paraphrase, Paraphraser, ShortfallWarning
 from fairseq_paraphrase.corpus.text import wording
-from fairseq_paraphrase.rewriting.spans import numbers_in
+from fairseq_paraphrase.words import numbers_in
 
 QUESTIONS = ["Where can I sell my old scooter?", "Who would buy my old piano?"]
 
@@ -22,7 +22,7 @@ def texts(results):
 
 def test_n_means_n_different_paraphrases_best_first(model):
     for question in QUESTIONS:
-        results = Paraphraser.load(model).paraphrase(question, n=4)
+        results = Paraphraser.load(model, check=False).paraphrase(question, n=4)
         assert len({wording(text) for text in [question, *texts(results)]}) == 5
         assert results.shortfall == 0
         assert sorted(results, key=lambda result: -result.score) == results
@@ -48,7 +48,7 @@ def test_n_means_n_different_paraphrases_best_first(model):
 )
 @pytest.mark.filterwarnings("ignore::fairseq_paraphrase.ShortfallWarning")
 def test_protected_text_comes_through_and_the_rest_is_reworded(model, text, keep, contains):
-    for result in Paraphraser.load(model).paraphrase(text, n=2, keep=keep):
+    for result in Paraphraser.load(model, check=False).paraphrase(text, n=2, keep=keep):
         assert not result.unchanged
         assert all(part in result.text for part in contains), result.text
         assert numbers_in(result.text) == numbers_in(text)
@@ -57,14 +57,14 @@ def test_protected_text_comes_through_and_the_rest_is_reworded(model, text, keep
 def test_what_cannot_be_reworded_comes_back_marked(model):
     inputs = ["", " ", "-", "12.5", "Как дела сегодня?", "word " * 3000]
     with pytest.warns(ShortfallWarning, match="4 of 6 inputs got fewer than 2"):
-        results = Paraphraser.load(model).paraphrase(inputs, n=2)
+        results = Paraphraser.load(model, check=False).paraphrase(inputs, n=2)
     assert results == [[Paraphrase(text, None, unchanged=True)] for text in inputs]
     assert {found.shortfall for found in results} == {2}
 
 
 def test_the_seed_alone_decides_whatever_else_is_in_the_batch(model):
     state = torch.get_rng_state()
-    paraphraser = Paraphraser.load(model)
+    paraphraser = Paraphraser.load(model, check=False)
 
     def last(inputs, seed):
         return texts(paraphraser.paraphrase(inputs, n=8, seed=seed, variety=1)[-1])
@@ -76,7 +76,7 @@ def test_the_seed_alone_decides_whatever_else_is_in_the_batch(model):
 
 def test_an_endless_iterator_is_read_a_window_at_a_time(text_run):
     read = count()
-    results = Paraphraser.load(text_run.folder, workers=1).paraphrase("" for _ in read)
+    results = Paraphraser.load(text_run.folder, workers=1, check=False).paraphrase("" for _ in read)
     assert len(list(islice(results, 600))) == 600
     assert next(read) == 2048
 
@@ -93,7 +93,7 @@ def test_an_endless_iterator_is_read_a_window_at_a_time(text_run):
 )
 def test_bad_arguments_raise_an_input_error(text_run, arguments, message):
     with pytest.raises(InputError, match=message):
-        Paraphraser.load(text_run.folder).paraphrase(**arguments)
+        Paraphraser.load(text_run.folder, check=False).paraphrase(**arguments)
 
 
 def test_importing_and_using_it_is_silent_and_leaves_logging_alone(pairs_run):
@@ -102,7 +102,7 @@ import logging, sys, warnings
 from fairseq_paraphrase import Paraphraser
 assert "torch" not in sys.modules
 filters = list(warnings.filters)
-Paraphraser.load({str(pairs_run.folder)!r}).paraphrase({QUESTIONS[0]!r})
+Paraphraser.load({str(pairs_run.folder)!r}, check=False).paraphrase({QUESTIONS[0]!r})
 assert "fairseq" not in sys.modules
 assert (logging.root.level, logging.root.handlers) == (logging.WARNING, [])
 assert logging.root.manager.disable == 0 and warnings.filters == filters
@@ -114,21 +114,21 @@ assert logging.root.manager.disable == 0 and warnings.filters == filters
 def test_generate_gives_one_line_per_line_from_any_source(model, tmp_path, command, monkeypatch):
     lines = [QUESTIONS[0], "", "-", QUESTIONS[1]]
     path = write(tmp_path / "in.txt", "\r\n".join(lines), "utf-16")
-    monkeypatch.setattr(
-        "sys.stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(path.read_bytes())))
-    )
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(path.open("rb")))
     sources = (["--", *lines], ["--input", path], [])
-    (printed,) = {command("generate", "--model", model, *source) for source in sources}
+    (printed,) = {
+        command("generate", "--model", model, "--no-check", *source) for source in sources
+    }
     outputs = printed.out.splitlines()
     assert [a == b for a, b in zip(lines, outputs, strict=True)] == [False, True, True, False]
     assert "1 of 3 inputs got fewer than 1 paraphrase; 1 got none" in printed.err
 
 
 def test_generate_in_json_lines_states_each_shortfall(text_run, command):
-    flags = ["--model", text_run.folder, "-n", 2, "--format", "jsonl"]
+    flags = ["--model", text_run.folder, "--no-check", "-n", 2, "--format", "jsonl"]
     first, second = map(json.loads, command("generate", *flags, QUESTIONS[0], "?").out.splitlines())
     assert (first["input"], len(first["paraphrases"]), first["shortfall"]) == (QUESTIONS[0], 2, 0)
-    unchanged = [{"text": "?", "score": None, "unchanged": True}]
+    unchanged = [{"text": "?", "score": None, "unchanged": True, "meaning": None}]
     assert second == {"input": "?", "paraphrases": unchanged, "shortfall": 2}
 
 
@@ -139,7 +139,7 @@ def test_a_file_name_is_not_taken_for_a_sentence(tmp_path, fails):
 def test_score_gives_both_directions_for_every_row(pairs_run, tmp_path, command, fails):
     x, y, other = QUESTIONS[0], "Who would buy my used scooter?", "=1+1 is that archery?"
     path = write(tmp_path / "p.csv", f"source,target,label\n{x},{y},1\n{y},{x},1\n{x},{other},0\n")
-    flags = ["score", path, "--model", pairs_run.folder]
+    flags = ["score", path, "--model", pairs_run.folder, "--no-check"]
     there, back, unrelated = map(json.loads, command(*flags).out.splitlines())
     assert there["forward"] == pytest.approx(back["backward"], abs=1e-3)
     assert there["forward"] > unrelated["forward"]
@@ -154,6 +154,8 @@ def test_score_gives_both_directions_for_every_row(pairs_run, tmp_path, command,
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 def test_a_gpu_gives_what_the_cpu_gives(model):
-    on_cpu, on_gpu = (Paraphraser.load(model, device=it, exact=True) for it in ("cpu", None))
+    on_cpu, on_gpu = (
+        Paraphraser.load(model, device=it, exact=True, check=False) for it in ("cpu", None)
+    )
     text = "Where can I sell my 2 old scooters?"
     assert texts(on_gpu.paraphrase(text)) == texts(on_cpu.paraphrase(text))

@@ -144,7 +144,9 @@ def test_whole_words_train_and_paraphrase_with_unknown_ones(pairs_file, tmp_path
     assert "<unk>" in (tmp_path / "tokens/train.src").read_text(encoding="utf-8")
 
     train(tmp_path, tmp_path, epochs=(1, 0, 0))
-    output = command("generate", "--model", tmp_path / "checkpoint_last.pt", "Is 7 a zyzzyva?").out
+    output = command(
+        "generate", "--model", tmp_path / "checkpoint_last.pt", "--no-check", "Is 7 a zyzzyva?"
+    ).out
     assert "zyzzyva" in output
 
 

@@ -50,11 +50,11 @@ def trip(tmp_path_factory):
 
 
 def test_words_with_one_translation_become_each_others_paraphrases(trip):
-    found = Paraphraser.load(trip.folder).paraphrase(TEXT, n=2)
+    found = Paraphraser.load(trip.folder, check=False).paraphrase(TEXT, n=2)
     assert found.shortfall == 0
     for result in found:
         assert " ".join(SYNONYM.get(word, word) for word in result.text.split()) == TEXT
-    (kept,) = Paraphraser.load(trip.folder).paraphrase(TEXT, keep=["dog"])
+    (kept,) = Paraphraser.load(trip.folder, check=False).paraphrase(TEXT, keep=["dog"])
     assert kept.text == TEXT.replace("frog", "toad")
 
 
@@ -117,7 +117,9 @@ def as_in_fairseq_0_9(path, monkeypatch):
 def test_old_checkpoints_give_the_same_model(trip, tmp_path, command, monkeypatch):
     old = [as_in_fairseq_0_9(path, monkeypatch) for path in trip.checkpoints]
     command("round-trip", *old, "--out", tmp_path, "--pivots", 3)
-    first, second = (Paraphraser.load(it).score([(TEXT, TEXT)]) for it in (trip.folder, tmp_path))
+    first, second = (
+        Paraphraser.load(it, check=False).score([(TEXT, TEXT)]) for it in (trip.folder, tmp_path)
+    )
     assert first == second
 
 
@@ -164,7 +166,12 @@ def test_a_users_own_subwords_and_dictionaries_tokenise_as_in_training(
         assert [side.tokenizer.encode(it).split() for it in texts] == tokens[name]
     assert [engine.decode([*engine.encode(it), 2]) for it in english] == english
     assert engine.trip.read.decode([*engine.trip.read.encode("olleh"), 2, 1]) == "olleh"
-    assert Paraphraser.load(tmp_path / "model").score([(english[0], english[1])])[0].forward < 0
+    assert (
+        Paraphraser.load(tmp_path / "model", check=False)
+        .score([(english[0], english[1])])[0]
+        .forward
+        < 0
+    )
 
 
 def test_what_cannot_make_a_round_trip_is_refused(trip, text_run, tmp_path, fails):

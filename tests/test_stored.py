@@ -28,7 +28,7 @@ def assert_gives(model, expected):
 @pytest.mark.parametrize("name", MODELS)
 def test_a_model_folder_opens(expected, name):
     assert_gives(name, expected[name])
-    assert Paraphraser.load(name).score([TEXTS[:2]])[0].forward < 0
+    assert Paraphraser.load(name, check=False).score([TEXTS[:2]])[0].forward < 0
 
 
 @pytest.mark.parametrize("name", MODELS)

@@ -72,7 +72,7 @@ def test_the_exported_model_goes_there_and_back(trained, tmp_path, command):
     assert load_engine(tmp_path, None).trip.pivots == 3
     text, other = "my loyal dog barks and the green frog croaks near pond", sentences(1, seed=9)[0]
     assert load_engine(tmp_path, None).sample([text], temperature=0, seed=1) == [text]
-    same, different = Paraphraser.load(tmp_path).score([(text, text), (text, other)])
+    same, different = Paraphraser.load(tmp_path, check=False).score([(text, text), (text, other)])
     assert same.forward > -2 > -10 > different.forward
 
 

@@ -75,7 +75,7 @@ def test_what_came_before_a_bad_line_is_delivered():
 
 def test_a_helper_paraphrases_as_its_parent_does_and_only_with_the_same_model(pairs_run, tmp_path):
     folder = shutil.copytree(pairs_run.folder, tmp_path / "model")
-    model = Paraphraser.load(folder, workers=2)
+    model = Paraphraser.load(folder, workers=2, check=False)
     request = paraphraser.Request(2, variety=0.5)
     helped = model._workers.submit(1, 1, QUESTIONS, request).result()
     alone = model.paraphrase(QUESTIONS, 2, variety=0.5)

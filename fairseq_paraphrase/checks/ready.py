@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors.torch import load_file
@@ -21,11 +22,19 @@ ENGLISH, MULTILINGUAL = READY / "check-english", READY / "check-multilingual"
 DIGITS = 4
 
 
+def config_of(folder: Path) -> dict[str, Any]:
+    return dict(json.loads((folder / CONFIG).read_text(encoding="utf-8")))
+
+
+def base_names() -> list[str]:
+    return [config_of(folder)["base"]["name"] for folder in (ENGLISH, MULTILINGUAL)]
+
+
 class FolderCheck:
     """A folder names an entailment model and the least scores, and may hold an adapter for it."""
 
     def __init__(self, folder: Path, device: torch.device) -> None:
-        self.config = config = json.loads((folder / CONFIG).read_text(encoding="utf-8"))
+        self.config = config = config_of(folder)
         trained = load_file(folder / WEIGHTS) if (folder / WEIGHTS).exists() else {}
         try:
             self.model = Entailment(Base(**config["base"]), grammar=bool(trained))

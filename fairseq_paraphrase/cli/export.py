@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_destination(parser)
     add("--data", type=Path, metavar="DIR", help="the training data, if it has moved")
     others = "more checkpoints of the same run, whose weights are averaged in"
-    text = "a JSON file of settings for searching and ranking, to store with the model"
+    text = "take the settings of searching and ranking from this JSON file's tuning"
     add("--tuning", type=Path, metavar="FILE", help=text)
     add("--average", type=Path, nargs="+", default=[], metavar="CHECKPOINT", help=others)
 
@@ -49,10 +49,10 @@ def run(args: argparse.Namespace) -> None:
         model = checkpoint.read_checkpoint(args.checkpoint, state, args.data)
     if args.tuning:
         try:
-            model.own_tuning = dict(json.loads(args.tuning.read_text(encoding="utf-8-sig")))
+            model.own_tuning = dict(json.loads(args.tuning.read_text("utf-8-sig"))["tuning"])
             tuning_with(model.own_tuning, Tuning())
-        except (ValueError, TypeError, InputError) as error:
-            raise InputError(f"{args.tuning}: not a JSON object of settings ({error})") from None
+        except (ValueError, TypeError, KeyError, InputError) as error:
+            raise InputError(f'{args.tuning}: has no usable "tuning" ({error})') from None
     if args.pivots:
         if model.round_trip is None:
             raise InputError(f"--pivots is for round trips, and {args.checkpoint} is none")

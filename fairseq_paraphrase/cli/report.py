@@ -64,7 +64,7 @@ def run(args: argparse.Namespace) -> None:
 
 def judge(model: str, pairs: list[tuple[str, str]]) -> dict[tuple[str, str], Verdicts]:
     """A pair that is too long for the model stays without colour."""
-    paraphraser = Paraphraser.load(model)
+    paraphraser = Paraphraser.load(model, check=False)
     if paraphraser._engine.discriminator is None:
         raise InputError(f"--discriminator {model}: has no trained discriminator of tokens")
     pairs = [pair for pair in dict.fromkeys(pairs) if not paraphraser._engine.too_long(pair)]

@@ -44,7 +44,7 @@ def add_meaning_model(parser: argparse.ArgumentParser) -> None:
 
 
 def add_encoding(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--encoding", help="of the input (default: Unicode, or else cp1252)")
+    parser.add_argument("--encoding", help="of the input (default: told from its content)")
 
 
 def add_quoting(parser: argparse.ArgumentParser) -> None:

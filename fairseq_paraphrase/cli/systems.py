@@ -27,12 +27,13 @@ def add_source(parser: argparse.ArgumentParser) -> None:
     shared.add_encoding(parser)
 
 
-def add_scoring(parser: argparse.ArgumentParser) -> None:
+def add_scoring(parser: argparse.ArgumentParser, required: bool = True) -> None:
     add = parser.add_argument
     add(
         "--reference",
         type=Path,
-        required=True,
+        required=required,
+        default=[],
         nargs="+",
         action="extend",
         metavar="FILE",

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tabulate import tabulate
 
 from fairseq_paraphrase.corpus.text import wording
-from fairseq_paraphrase.errors import counted
+from fairseq_paraphrase.errors import InputError, counted
 from fairseq_paraphrase.evaluation.bleu import bleu_from, bleu_statistics
 from fairseq_paraphrase.words import changed_share, numbers_in
 
@@ -33,8 +33,11 @@ class Judges(NamedTuple):
 
     @classmethod
     def load(cls, meaning: str = MEANING_JUDGE, fluency: str = FLUENCY_JUDGE) -> "Judges":
-        from fairseq_paraphrase.evaluation.judges import EntailmentJudge, FluencyJudge  # torch
+        from fairseq_paraphrase.checks.ready import base_names  # these two need torch
+        from fairseq_paraphrase.evaluation.judges import EntailmentJudge, FluencyJudge
 
+        if meaning in base_names():
+            raise InputError(f"{meaning} is the check's own model, and cannot also be the judge")
         signature = f"meaning:{meaning},{LEAST_ENTAILMENT}|fluency:{fluency},{MOST_ADDED_SURPRISE}"
         return cls(EntailmentJudge(meaning), FluencyJudge(fluency), signature)
 

@@ -95,7 +95,7 @@ def cost_of_approximations(bench: Bench, report: Report) -> None:
     sides = (read_lines(bench.data / "text" / f"valid.{side}") for side in ("src", "tgt"))
     sources, references = (lines[: bench.sizes.sentences // 4] for lines in sides)
     for suffix, exact in (("", False), ("_exact", True)):
-        paraphraser = Paraphraser.load(model_folder(bench), exact=exact, workers=1)
+        paraphraser = Paraphraser.load(model_folder(bench), exact=exact, workers=1, check=False)
         for search, width in (("greedy", 1), ("default", None)):
             with quietly():
                 outputs = [found[0].text for found in paraphraser.paraphrase(sources, beam=width)]

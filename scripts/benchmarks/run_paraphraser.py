@@ -12,7 +12,7 @@ from fairseq_paraphrase.data.tokenizer import FOLDER, Tokenizer
 
 
 def main(model: str, file: str, beam: str) -> None:
-    paraphraser, lines = Paraphraser.load(model), read_lines(Path(file))
+    paraphraser, lines = Paraphraser.load(model, check=False), read_lines(Path(file))
     paraphraser.paraphrase(lines[: len(lines) // 2], beam=1)  # gets the helpers started
     start = time.perf_counter()
     results = paraphraser.paraphrase(lines, beam=int(beam))

@@ -19,7 +19,14 @@ TINY_MODEL = SCRIPTS.parent / "tests" / "stored" / "1" / "conv"
 def cold_start(bench: Bench, report: Report) -> None:
     sentence = "How can I learn to cook in 3 weeks?"
     commands: dict[str, list[Any]] = {
-        "cold_start_seconds": [*PARAPHRASE, "generate", "--model", model_folder(bench), sentence],
+        "cold_start_seconds": [
+            *PARAPHRASE,
+            "generate",
+            "--no-check",
+            "--model",
+            model_folder(bench),
+            sentence,
+        ],
         "import_torch_seconds": [sys.executable, "-c", "import torch"],
     }
     turns = [
@@ -39,7 +46,7 @@ def grow(report: Report, name: str, size: int, flags: Callable[[int], list[Any]]
 
 
 def growth(bench: Bench, report: Report) -> None:
-    flags = ["--model", model_folder(bench), "--beam", 1, "--input"]
+    flags = ["--no-check", "--model", model_folder(bench), "--beam", 1, "--input"]
     grow(report, "generate", bench.sizes.lines, lambda it: [*flags, bench.excerpt("text", it)])
 
 
@@ -61,8 +68,8 @@ def large_files(bench: Bench, report: Report) -> None:
         source, target = sides(count)
         return ["--source", source, "--reference", target, "--hypothesis", target]
 
-    size, out = bench.sizes.pairs, ["--out", bench.work / "out.csv"]
-    model = ["--model", TINY_MODEL, "--beam", 1]
+    size, out = bench.sizes.pairs, ["--out", bench.work / "out.csv", "--overwrite"]
+    model = ["--no-check", "--model", TINY_MODEL, "--beam", 1]
     grow(report, "prepare", size, lambda it: [*sides(it), "--out", bench.work / f"data{it}"])
     grow(report, "evaluate", size, evaluation)
     grow(report, "augment", size, lambda it: [repeated(bench, "src", it), *model, *out])

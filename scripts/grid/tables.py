@@ -103,7 +103,7 @@ def write_pages(split: Split) -> None:
         flags += ["--discriminator", split.before_rounds("penalty")]
     if done:
         page = split.folder / "report.html"
-        run("report", "--reference", reference, "--out", page, *flags, systems=done)
+        run("report", "--reference", reference, "--out", page, "--overwrite", *flags, systems=done)
     if {CONTROL, "penalty"} <= set(done) and not (sheet := split.folder / "sheet.csv").exists():
         files = "--out", sheet, "--key", split.folder / "key.json"
         run(

@@ -1,0 +1,82 @@
+"""The model that comes with the package, with default settings. Its base is downloaded."""
+
+import json
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, run
+
+from fairseq_paraphrase import Paraphraser
+from fairseq_paraphrase.evaluation.bleu import bleu_from, bleu_statistics
+from fairseq_paraphrase.storage.location import READY
+from fairseq_paraphrase.words import changed_share
+
+pytestmark = pytest.mark.filterwarnings("ignore::fairseq_paraphrase.ShortfallWarning")
+CASES = list(map(json.loads, (Path(__file__).parent / "inputs" / "sentences.jsonl").open()))
+TEXTS = [
+    "The meeting was moved to Friday because the room was booked.",
+    "Please cancel my transfer.",
+    "i need to change the delivery address of my order",
+    "The company said it would close two factories and cut 400 jobs by the end of the year.",
+    "How can I make my phone's battery last longer?",
+    "The soup was cold, and the waiter did not seem to care.",
+]
+
+
+@pytest.fixture(scope="module")
+def paraphraser():
+    return Paraphraser.load(workers=1)
+
+
+def test_ordinary_sentences_are_reworded_and_carry_the_checks_score(paraphraser):
+    firsts = [found[0] for found in paraphraser.paraphrase(TEXTS)]
+    pairs = [(text, first.text) for text, first in zip(TEXTS, firsts, strict=True)]
+    assert min(changed_share(*pair) for pair in pairs) >= 0.15
+    scores = paraphraser.score(pairs)
+    assert [(it.meaning, it.accepted) for it in scores] == [(it.meaning, True) for it in firsts]
+
+
+def test_the_seed_decides_and_the_batch_does_not(paraphraser):
+    def texts(inputs, seed):
+        found = paraphraser.paraphrase(inputs, n=2, seed=seed, variety=0.8)
+        return [[it.text for it in own] for own in found]
+
+    together = texts(TEXTS[:4], 1)
+    assert together == [texts([text], 1)[0] for text in TEXTS[:4]]
+    assert together != texts(TEXTS[:4], 2)
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["why"])
+def test_protected_text_comes_through(paraphraser, case):
+    (result,) = paraphraser.paraphrase(case["text"], keep=case.get("keep", []))
+    assert all(part in result.text for part in case.get("contains", []))
+    if "a sentence past the model's length" not in case["why"]:
+        assert result.unchanged == case.get("unchanged", False)
+
+
+def test_the_overlap_dial_moves_it(paraphraser):
+    def reached(overlap):
+        outputs = [found[0].text for found in paraphraser.paraphrase(TEXTS, overlap=overlap)]
+        return bleu_from(bleu_statistics(outputs, [TEXTS])) / 100
+
+    assert [reached(0.25), reached(0.6)] == pytest.approx([0.25, 0.6], abs=0.12)
+
+
+def test_once_downloaded_it_needs_no_network_nor_fairseq_nor_transformers(paraphraser):
+    (expected,) = paraphraser.paraphrase(TEXTS[0])
+    program = f"""
+import socket, sys
+socket.socket.connect = socket.getaddrinfo = lambda *_, **__: sys.exit("used the network")
+from fairseq_paraphrase.cli import main
+main(["generate", "--format", "jsonl", {TEXTS[0]!r}])
+assert not {{"fairseq", "transformers"}} & set(sys.modules)
+"""
+    result = run(sys.executable, "-c", program)
+    (found,) = json.loads(result.stdout)["paraphrases"]
+    assert (found["text"], found["meaning"], result.stderr) == (expected.text, expected.meaning, "")
+
+
+def test_the_models_in_the_package_are_small_and_name_no_local_folder():
+    assert sum(path.stat().st_size for path in READY.rglob("*")) <= 15_000_000
+    assert all(str(ROOT) not in it.read_text() for it in READY.glob("*/config.json"))

@@ -1,0 +1,123 @@
+"""Masking, checking and choosing around a generator that is a table, and a check that is one."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fairseq_paraphrase import InputError
+from fairseq_paraphrase.checks.verdict import Verdict
+from fairseq_paraphrase.generators.interface import Output
+from fairseq_paraphrase.generators.lexicon import Lexicon
+from fairseq_paraphrase.rewriting.assembly import take_apart
+from fairseq_paraphrase.rewriting.request import Request
+from fairseq_paraphrase.rewriting.rewriter import Rewriter
+from fairseq_paraphrase.rewriting.selection import Selection, doubt
+from fairseq_paraphrase.rewriting.spans import Terms
+from fairseq_paraphrase.tuning import Tuning, tuning_with
+from fairseq_paraphrase.words import changed_share
+
+
+class Canned:
+    """Each search gives the next list of outputs, the likeliest first."""
+
+    lexicon, longest_input, takes_hint = Lexicon(), 64, False
+
+    def __init__(self, *searches, **tuning):
+        self.searches, self.tuning, self.prompts = iter(searches), Tuning(**tuning), []
+
+    def generate(self, prompts, search, seed):
+        self.prompts += prompts
+        texts = next(self.searches, [])
+        return [[Output(it, -1.0 - rank, 5) for rank, it in enumerate(texts)] for _ in prompts]
+
+
+def rejecting(word, seen):
+    def check(pairs, language):
+        seen.extend(text for _, text in pairs)
+        return [Verdict(*((0.1, 1.0, False) if word in y else (0.9, 1.0, True))) for _, y in pairs]
+
+    return check
+
+
+def rewritten(text, generator, check=None, **request):
+    (part,) = take_apart(text, Terms(), generator.lexicon, 64, "en")
+    (found,) = Rewriter(generator, check).rewrite([(text, part.masked)], Request(**request))
+    return [it.text for it in found]
+
+
+def test_any_generator_gets_protected_text_as_constraints_and_is_held_to_them():
+    generator = Canned(["Mail X1 to Anna.", "Mail $5.50 to Anna at X1.", "Mail $5 to Anna at X1."])
+    found = rewritten("Send $5.50 to Anna at {address}.", generator, n=3)
+    assert found == ["Mail $5.50 to Anna at {address}."]
+    assert generator.prompts[0][:2] == ("Send $5.50 to Anna at X1.", [" $5.50", " Anna", " X1"])
+
+
+def test_the_check_decides_and_sees_no_more_than_it_must():
+    outputs, seen = ["I confirm my order.", "I revoke my purchase.", "I call off my order."], []
+    found = rewritten("I cancel my order.", Canned(outputs), rejecting("confirm", seen))
+    assert (found, seen) == (outputs[1:2], outputs[:2])
+    assert rewritten("I cancel my order.", Canned(outputs), rejecting("I", [])) == []
+    assert rewritten("I cancel my order.", Canned(outputs), rejecting("?", []), min_meaning=1) == []
+
+
+def test_negation_is_left_to_the_check_unless_there_is_none():
+    outputs = ["He dislikes rain."]
+    assert rewritten("He doesnt like rain.", Canned(outputs), rejecting("?", [])) == outputs
+    assert rewritten("He doesnt like rain.", Canned(outputs)) == []
+
+
+def test_outputs_that_are_hardly_new_come_last_and_later_searches_avoid_the_chosen():
+    text = "Please fix my old red car by noon today."
+    slight, good = (
+        "Kindly fix my old red car by noon today.",
+        "Repair my old red vehicle by noon today.",
+    )
+    twin, other = (
+        "Mend my old red vehicle by noon today.",
+        "By noon today, get my old red car fixed.",
+    )
+    generator = Canned([slight, good, twin], [other], least_change=0.2)
+    assert rewritten(text, generator, n=3)[:2] == [good, other]
+    assert generator.prompts[1].avoid == [good]
+    assert rewritten(text, Canned([slight], least_change=0.2)) == [slight]
+
+
+def test_a_model_of_one_language_leaves_the_others_alone():
+    generator = Canned(["Wo ist the Bahnhof?"], language="en")
+    assert rewritten("Können Sie mir sagen, wo ist der Bahnhof?", generator) == []
+    assert generator.prompts == []
+
+
+@given(st.lists(st.tuples(st.floats(-5, 0), st.floats(0, 1), st.booleans())), st.integers(1, 4))
+def test_checking_lazily_chooses_what_checking_everything_would(drafts, n):
+    scores = {str(index): score for index, (score, _, _) in enumerate(drafts)}
+    truth = {str(index): Verdict(p, None, ok) for index, (_, p, ok) in enumerate(drafts)}
+    selection = Selection("source", scores, verdicts := {}, Tuning(), n, only_new=False)
+    while text := selection.advance():
+        verdicts[text] = truth[text]
+    final = [
+        round(scores[it] - doubt(truth[it], Tuning()), 4) for it in scores if truth[it].accepted
+    ]
+    assert [it.score for it in selection.chosen] == sorted(final, reverse=True)[:n]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "share"),
+    [
+        ("I don't have a pin.", "i do not have the pin", 0),
+        ("I cant go", "I cannot go", 0),
+        ("fix my car now", "repair my car now", 0.25),
+        ("one two", "three four", 1),
+    ],
+)
+def test_articles_case_and_contractions_are_no_change(first, second, share):
+    assert changed_share(first, second) == share
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [{"speed": 1}, {"searches": []}, {"searches": [{"beam": 10**6}]}, {"most_lost": "all"}],
+)
+def test_a_tuning_that_cannot_be_used_is_refused(changes):
+    with pytest.raises(InputError, match="its tuning"):
+        tuning_with(changes, Tuning())
