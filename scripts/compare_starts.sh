@@ -17,7 +17,7 @@ declare -A flags=(
 few_quora_pairs "$1" "$out"
 shift 2
 for run in ${@:-scratch plain bart}; do
-  [ -d "$out/$run" ] || fairseq-paraphrase train "$out"/pairs.{src,tgt} --lowercase \
+  [ -d "$out/$run" ] || fairseq-paraphrase train "$out"/pairs.{src,tgt} --lowercase --split random \
     --out "$out/$run" ${flags[$run]} >"$out/$run.log"
   try_on_few "$out" "$run" "$run"
 done

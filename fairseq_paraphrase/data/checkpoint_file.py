@@ -1,5 +1,6 @@
 """A checkpoint file as plain data, through torch's restricted unpickler."""
 
+import os
 import pickle
 from argparse import Namespace
 from pathlib import Path
@@ -24,11 +25,11 @@ def read_state(path: Path) -> dict[str, Any]:
             state = torch.load(path, map_location="cpu", weights_only=True)
         if not state.get("cfg"):  # up to fairseq 0.10, one namespace held all settings
             args = vars(state["args"])
-            data = ":".join(args["data"]) if isinstance(args["data"], list) else args["data"]
+            data = os.pathsep.join(args["data"]) if isinstance(args["data"], list) else args["data"]
             state["cfg"] = {"model": args | {"_name": args["arch"]}, "task": args | {"data": data}}
         for name, part in state["cfg"].items():
             state["cfg"][name] = vars(part) if isinstance(part, Namespace) else part
-        state["cfg"]["model"]["_name"], state["cfg"]["task"]["data"].split(":")
+        state["cfg"]["model"]["_name"], state["cfg"]["task"]["data"].strip()
         if not all(isinstance(it, torch.Tensor) for it in state["model"].values()):
             raise TypeError
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:

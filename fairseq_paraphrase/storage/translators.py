@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from fairseq import utils
 from torch import Tensor
 
 from fairseq_paraphrase.data.checkpoint_file import read_state
@@ -54,7 +55,7 @@ def read_translator(leg: Leg) -> Translator:
     task = state["cfg"]["task"]
     if "format_version" in state["model"] or "source_lang" not in task:
         raise InputError(f"{leg.checkpoint}: was not trained with fairseq's --task translation")
-    trained_on = Path(task["data"].split(":")[0])
+    trained_on = Path(utils.split_paths(task["data"])[0])
     folder = find_dictionaries(leg, trained_on)
     codes = languages_of(leg.checkpoint, task, folder)
     source, target = (
