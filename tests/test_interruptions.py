@@ -169,7 +169,8 @@ def test_a_write_that_fails_leaves_the_earlier_result(data, pairs_file, pairs_ru
         ],
         tmp_path / "new": ["export", checkpoint],
         write(tmp_path / "more.tsv", "earlier"): [
-            *["augment", pairs_file, "--column", "source", "--model", pairs_run.folder, "--beam", 1]
+            *["augment", pairs_file, "--column", "source", "--model", pairs_run.folder],
+            *["--beam", 1, "--overwrite"],
         ],
     }
     before = contents(tmp_path)

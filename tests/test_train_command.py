@@ -31,9 +31,9 @@ def test_pairs_get_the_adversarial_task_a_warning_progress_and_scores(pairs_run)
     for part in ("fairseq-train ", "--task adversarial_paraphrase", "copy the input", history):
         assert part in pairs_run.output
         assert part in card
-    for part in ("216 pairs are too few", "min left", "pretrain-discriminator", "  -> "):
+    for part in ("200 pairs are too few", "min left", "pretrain-discriminator", "  -> "):
         assert part in pairs_run.output
-    assert "pairs.tsv: 216 train" in card
+    assert "pairs.tsv: 200 train" in card
     assert str(pairs_run.folder.parent) not in card
 
 
