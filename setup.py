@@ -37,7 +37,7 @@ setup(
         "torch>=2.6,<2.15",  # fairseq needs torch.jit.script, which later releases lack
         # Every fairseq asks for torchaudio. From 2.11.1 on, that would replace a torch below 2.11.
         "torchaudio<2.11.1",
-        "chardet>=7",
+        "chardet>=7.8",
         "huggingface-hub>=0.24",
         "jinja2>=3",
         "langcodes>=3.3",

@@ -6,8 +6,10 @@ from functools import lru_cache
 
 import regex
 
-# A letter or digit of a script that puts spaces between words.
-W = r"[[\p{L}\p{M}\p{N}_]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
+# The scripts that put no spaces between words, and a letter or digit of any other.
+UNSPACED_SCRIPTS = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+W = rf"[[\p{{L}}\p{{M}}\p{{N}}_]--{UNSPACED_SCRIPTS}]"
+UNSPACED = regex.compile(rf"{UNSPACED_SCRIPTS}\p{{M}}*")
 WORD = regex.compile(rf"{W}++", regex.V1)
 ASCII_WORD = re.compile(r"\w+", re.ASCII)  # finds the same in ASCII text, and faster
 DIGITS = regex.compile(r"\p{N}+")
@@ -79,3 +81,8 @@ def changed_share(first: str, second: str) -> float:
     """The share of the two texts' words that the other does not have in the same order."""
     words = telling_words(first), telling_words(second)
     return 1 - SequenceMatcher(None, *words, autojunk=False).ratio()
+
+
+def spaced(text: str) -> str:
+    """Makes a word of each character of an unspaced script, as is usual in scoring Chinese."""
+    return text if text.isascii() else str(UNSPACED.sub(r" \g<0> ", text))

@@ -54,7 +54,9 @@ def test_a_file_as_spreadsheets_save_it_reads_like_a_clean_one(tmp_path, name, t
 
 def test_rows_stay_as_typed_and_additions_carry_their_labels(model, tmp_path, command):
     source, out = write(tmp_path / "in.csv", CLEAN), tmp_path / "new" / "out.tsv"
-    printed = command("augment", source, "--model", model, "--out", out, "-n", 2, "--no-escape")
+    printed = command(
+        "augment", source, "--model", model, "--no-check", "--out", out, "-n", 2, "--no-escape"
+    )
     header, *rows = table(out, "\t")
     assert header == ["id", "text", "label", "source_row", "paraphrase_number"]
     assert [row[:3] for row in rows if row[4] == "0"] == ROWS
@@ -70,7 +72,7 @@ def test_rows_stay_as_typed_and_additions_carry_their_labels(model, tmp_path, co
 def test_formulas_are_escaped_and_a_second_run_keeps_its_columns_apart(text_run, tmp_path, command):
     paths = [write(tmp_path / "0.csv", CLEAN), tmp_path / "1.csv", tmp_path / "2.csv"]
     for source, out in pairwise(paths):
-        command("augment", source, "--model", text_run.folder, "--out", out)
+        command("augment", source, "--model", text_run.folder, "--no-check", "--out", out)
     header, *_, last = table(paths[2])
     assert (header[5:], last[1]) == (["source_row_2", "paraphrase_number_2"], "'=1+1")
 
@@ -96,7 +98,7 @@ def test_a_leading_sign_alone_is_not_escaped(cell):
 def test_json_values_stay_as_typed(text_run, tmp_path, command):
     first = f'{{"p": 1.10, "text": "{ROWS[0][1]}", "tags": [1e3, null, {{"é": "\\ud83d"}}]}}'
     source, out = write(tmp_path / "in.jsonl", f'{first}\n\n{{"text": 7}}\n'), tmp_path / "o.jsonl"
-    command("augment", source, "--model", text_run.folder, "--out", out)
+    command("augment", source, "--model", text_run.folder, "--no-check", "--out", out)
     original, added, last = read_lines(out)
     assert original == f'{first[:-1]}, "source_row": 1, "paraphrase_number": 0}}'
     assert added == original.replace(ROWS[0][1], json.loads(added)["text"]).replace("0}", "1}")
@@ -105,7 +107,9 @@ def test_json_values_stay_as_typed(text_run, tmp_path, command):
 
 def test_plain_text_stays_plain(text_run, tmp_path, command):
     source = write(tmp_path / "in.txt", f"{ROWS[0][1]}\n\n=1\n")
-    command("augment", source, "--model", text_run.folder, "--out", tmp_path / "out.txt")
+    command(
+        "augment", source, "--model", text_run.folder, "--no-check", "--out", tmp_path / "out.txt"
+    )
     first, added, *rest = read_lines(tmp_path / "out.txt")
     assert ([first, *rest], "scooter" in added) == (read_lines(source), True)
 

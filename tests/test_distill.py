@@ -57,7 +57,16 @@ def test_text_is_read_only_as_far_as_it_is_needed(tmp_path):
 def test_the_student_trains_on_the_teachers_outputs(pairs_run, tmp_path, command, fails, flags):
     text = pairs_run.folder.with_suffix(".training") / "data/text/train.src"
     small = "--fairseq=--arch conv_copy_generator_tiny --max-update 10"
-    distill = ["distill", text, "--model", pairs_run.folder, "--out", tmp_path / "student", small]
+    distill = [
+        "distill",
+        text,
+        "--model",
+        pairs_run.folder,
+        "--no-check",
+        "--out",
+        tmp_path / "student",
+        small,
+    ]
     with patch.dict(os.environ, ENV):
         output = command(*distill, "--sentences", 30, *flags).out
     assert "--both-directions" not in output
@@ -65,20 +74,20 @@ def test_the_student_trains_on_the_teachers_outputs(pairs_run, tmp_path, command
 
     sources = read_lines(text)[:30]
     if "-n" in flags:
-        found = Paraphraser.load(pairs_run.folder).paraphrase(sources, 2)
+        found = Paraphraser.load(pairs_run.folder, check=False).paraphrase(sources, 2)
         expected = [it.text for own in found for it in own if not it.unchanged]
     else:
         expected = load_engine(pairs_run.folder, None).sample(sources, 0, 1)
     pairs = map(json.loads, read_lines(tmp_path / "student.teaching" / PAIRS))
     assert [it["target"] for it in pairs] == expected
     assert "outputs of model" in (tmp_path / "student/README.md").read_text(encoding="utf-8")
-    assert Paraphraser.load(tmp_path / "student").score([sources[:2]])[0].forward < 0
+    assert Paraphraser.load(tmp_path / "student", check=False).score([sources[:2]])[0].forward < 0
     assert "already holds a model" in fails(*distill, "--sentences", 30, *flags)
     assert "differs in its sentences" in fails(*distill, "--sentences", 31, *flags)
 
 
 def test_mistakes_stop_it_before_the_teacher_works(pairs_run, sentences_file, tmp_path, fails):
-    distill = ["distill", sentences_file, "--model", pairs_run.folder, "--out"]
+    distill = ["distill", sentences_file, "--model", pairs_run.folder, "--no-check", "--out"]
     assert "is the teacher" in fails(*distill, pairs_run.folder, "--overwrite")
     assert "cannot steer" in fails(*distill, tmp_path / "a", "--temperature", 1, "--overlap", 0)
     assert "--vocab-size must be" in fails(*distill, tmp_path / "a", "--vocab-size", 1)

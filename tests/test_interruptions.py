@@ -169,7 +169,16 @@ def test_a_write_that_fails_leaves_the_earlier_result(data, pairs_file, pairs_ru
         ],
         tmp_path / "new": ["export", checkpoint],
         write(tmp_path / "more.tsv", "earlier"): [
-            *["augment", pairs_file, "--column", "source", "--model", pairs_run.folder],
+            *[
+                "augment",
+                pairs_file,
+                "--column",
+                "source",
+                "--overwrite",
+                "--model",
+                pairs_run.folder,
+                "--no-check",
+            ],
             *["--beam", 1, "--overwrite"],
         ],
     }
@@ -184,7 +193,14 @@ def test_a_write_that_fails_leaves_the_earlier_result(data, pairs_file, pairs_ru
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
 def test_output_that_cannot_be_written_ends_without_a_traceback(pairs_run):
     def generate(output):
-        command = [*COMMAND, "generate", "--model", pairs_run.folder, "Who wants my used sofa?"]
+        command = [
+            *COMMAND,
+            "generate",
+            "--model",
+            pairs_run.folder,
+            "--no-check",
+            "Who wants my used sofa?",
+        ]
         result = subprocess.run(command, stdout=output, stderr=subprocess.PIPE, env=ENV, text=True)
         return result.returncode, result.stderr
 

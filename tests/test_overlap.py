@@ -79,6 +79,10 @@ def test_a_sentences_overlap_is_its_bleu(rest, kept):
     assert ranking.overlap(text, source) == pytest.approx(sentence_bleu(text, [source]).score / 100)
 
 
+def test_the_overlap_of_chinese_counts_characters():
+    assert ranking.overlap("我想取消这个订", "我想取消这个单") == pytest.approx((3 / 7) ** 0.25)
+
+
 def test_of_two_equal_drafts_the_one_that_the_other_outputs_agree_with_wins():
     texts = ["how to bake rye", "ways to fry eggs", "ways to fry ham", "ways to fry"]
     outputs = [ranking.Output(text, -1.0, 5) for text in texts]

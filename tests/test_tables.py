@@ -24,7 +24,9 @@ def with_column(header, first, second):
 def augmented(tmp_path, command):
     def run(source, *flags):
         out = tmp_path / "out.csv"
-        printed = command("augment", source, "--model", MODEL, "--out", out, "--workers", 1, *flags)
+        printed = command(
+            "augment", source, "--model", MODEL, "--no-check", "--out", out, "--workers", 1, *flags
+        )
         with out.open(encoding="utf-8", newline="") as file:
             return list(csv.reader(file)), printed.out
 
@@ -132,7 +134,9 @@ def test_train_does_not_learn_to_write_labels(tmp_path, fails):
 
 
 def test_score_takes_pairs_whatever_their_labels(command):
-    lines = command("score", TABLES / "marked_false.csv", "--model", MODEL).out.splitlines()
+    lines = command(
+        "score", TABLES / "marked_false.csv", "--model", MODEL, "--no-check"
+    ).out.splitlines()
     assert [json.loads(line)["target"] for line in lines] == ["A man plays guitar.", WARM]
 
 
@@ -178,6 +182,8 @@ def test_two_columns_are_both_reworded(augmented):
 
 def test_augment_replaces_a_file_only_on_request(tmp_path, augmented, fails):
     out, source = write(tmp_path / "out.csv", "mine"), TABLES / "one_column.csv"
-    assert "exists; --overwrite" in fails("augment", source, "--model", MODEL, "--out", out)
+    assert "exists; --overwrite" in fails(
+        "augment", source, "--model", MODEL, "--no-check", "--out", out
+    )
     assert out.read_text() == "mine"
     assert augmented(source, "--overwrite")[0][0] == ["text", "source_row", "paraphrase_number"]

@@ -136,14 +136,17 @@ def test_an_exported_model_decodes_and_scores_like_fairseq(data, trained, tmp_pa
     bits = [value for _, value in sorted((int(row[0]), float(row[1])) for row in rows)]
     pairs = zip(sources, read_lines(data / "text/test.tgt"), strict=True)
     ours = [
-        score.forward_per_token / math.log(2) for score in Paraphraser.load(tmp_path).score(pairs)
+        score.forward_per_token / math.log(2)
+        for score in Paraphraser.load(tmp_path, check=False).score(pairs)
     ]
     assert ours == pytest.approx(bits, abs=1e-3)
 
 
 @pytest.mark.parametrize(("epoch", "has_one"), [(6, False), (7, True)])
 def test_a_discriminator_is_exported_once_it_has_trained(trained, epoch, has_one):
-    (score,) = Paraphraser.load(trained.folder / f"checkpoint{epoch}.pt").score([("a", "b")])
+    (score,) = Paraphraser.load(trained.folder / f"checkpoint{epoch}.pt", check=False).score(
+        [("a", "b")]
+    )
     assert (score.discriminator is not None) == has_one
 
 

@@ -59,7 +59,7 @@ def test_a_user_dir_and_other_paths_are_left_alone(state, mark, tmp_path, comman
     assert "their_plugin" not in json.dumps(config)
     config["networks"]["generator"] |= paths
     write(tmp_path / "model/config.json", json.dumps(config | paths))
-    assert Paraphraser.load(tmp_path / "model").score([("a", "b")])[0].forward < 0
+    assert Paraphraser.load(tmp_path / "model", check=False).score([("a", "b")])[0].forward < 0
 
 
 @pytest.mark.parametrize(

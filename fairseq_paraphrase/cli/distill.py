@@ -19,7 +19,8 @@ from fairseq_paraphrase.training.record import checksum, other_run
 from fairseq_paraphrase.training.teaching import PAIRS, STRETCH, Progress, Teacher, teach
 
 STEERING = {"n": 1, "keep": [], "overlap": None, "min_meaning": None, "variety": 0, "beam": None}
-SHAPE_THE_PAIRS = (*STEERING, "language", "exact", "seed", "temperature", "sentences", "detokenize")
+READING = ("language", "sentences", "detokenize")
+SHAPE_THE_PAIRS = (*STEERING, *READING, "check", "exact", "seed", "temperature")
 STUDENTS = ("minutes", "tokens", "pretrained", "vocab_size", "lowercase", "fairseq", "seed")
 
 

@@ -2,17 +2,10 @@
 
 import regex
 
+from fairseq_paraphrase.words import spaced
+
 WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 WORD_OR_MARK = regex.compile(r"\p{L}+(?=n['\u2019]t\b)|n['\u2019]t\b|[\p{L}\p{M}\p{N}]+|\S")
-# A character, with its marks, of a script that puts no spaces between words.
-UNSPACED = regex.compile(
-    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]\p{M}*"
-)
-
-
-def spaced(text: str) -> str:
-    """Makes a word of each such character, as is usual in scoring Chinese."""
-    return text if text.isascii() else str(UNSPACED.sub(r" \g<0> ", text))
 
 
 def words(text: str) -> list[str]:

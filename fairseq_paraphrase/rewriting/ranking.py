@@ -10,6 +10,7 @@ import regex
 
 from fairseq_paraphrase.generators.interface import Output
 from fairseq_paraphrase.tuning import Tuning
+from fairseq_paraphrase.words import spaced
 
 TOKEN = regex.compile(r"[\w'\-]+|[^\w\s]")  # nearly as BLEU splits
 ORDER = 4
@@ -43,7 +44,7 @@ class Aim(NamedTuple):
 
 @lru_cache(maxsize=256)
 def ngrams(text: str) -> Ngrams:
-    words = TOKEN.findall(text.lower())
+    words = TOKEN.findall(spaced(text).lower())
     return tuple(
         frozenset(zip(*(words[i:] for i in range(n + 1)), strict=False)) for n in range(ORDER)
     )

@@ -18,6 +18,7 @@ from fairseq_paraphrase.storage.stored_model import StoredModel
 
 TESTED, TESTED_SLOWLY = 300, 20  # sentences, at most; BART takes seconds for each on a CPU
 EXAMPLES = 5
+UNCHECKED = "These outputs are unchecked; generate gives only those that pass its check."
 NO_REFERENCES = "Plain text has no references: each sentence is its own, so read only the overlap."
 
 
@@ -42,15 +43,15 @@ def best_model(work: Path) -> tuple[StoredModel, str]:
 
 
 def test_report(model: StoredModel, text: Path, paired: bool) -> Report:
-    """Scores and examples of what ``generate`` gives on the held-out test set."""
+    """Scores and examples of what ``generate --no-check`` gives on the held-out test set."""
     engine = Engine(model)
     slow = model.networks["generator"]["arch"] == "bart" and engine.device.type == "cpu"
     count = TESTED_SLOWLY if slow else TESTED
     sources, references = (read_lines(text / f"test.{side}")[:count] for side in ("src", "tgt"))
     with catch_warnings():
         simplefilter("ignore", ShortfallWarning)  # the scores show it, as copies
-        outputs = [found[0].text for found in Paraphraser(engine).paraphrase(sources)]
-    scores = str(evaluate(sources, [references], outputs, IBLEU_ALPHA))
+        outputs = [found[0].text for found in Paraphraser(engine, check=False).paraphrase(sources)]
+    scores = str(evaluate(sources, [references], outputs, IBLEU_ALPHA)) + f"\n{UNCHECKED}"
     shown = list(zip(sources, outputs, strict=True))[:EXAMPLES]
     return Report(
         scores if paired else f"{scores}\n{NO_REFERENCES}",
