@@ -27,7 +27,7 @@ setup(
     license="MIT",
     python_requires=">=3.10",
     packages=find_packages(include=["fairseq_paraphrase*"]),
-    package_data={"fairseq_paraphrase": ["sample/*", "reporting/*.html", "ready/**/*"]},
+    package_data={"fairseq_paraphrase": ["sample/*", "evaluation/report/*.html", "ready/**/*"]},
     install_requires=[
         f"ve-fairseq==0.12.3; {FORK} and {HAS_WHEEL}",
         f"fairseq-fixed==0.12.3.1; {FORK} and ({NO_WHEEL})",

@@ -8,10 +8,10 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
+from fairseq_paraphrase.checks.similarity import DEFAULT_MODEL, Meaning
 from fairseq_paraphrase.checks.verdict import Check
 from fairseq_paraphrase.errors import InputError, counted
 from fairseq_paraphrase.languages import language_code
-from fairseq_paraphrase.meaning import DEFAULT_MODEL, Meaning
 from fairseq_paraphrase.results import PairScore, Paraphrase, Paraphrases, ShortfallWarning
 from fairseq_paraphrase.rewriting.assembly import put_together, take_apart
 from fairseq_paraphrase.rewriting.request import Request, require_count, require_text
@@ -21,8 +21,8 @@ from fairseq_paraphrase.storage.location import DEFAULT, find_model, modified
 from fairseq_paraphrase.workers import Workers
 
 if TYPE_CHECKING:
-    from fairseq_paraphrase.decoding.engine import Engine
-    from fairseq_paraphrase.generators.native import NativeGenerator
+    from fairseq_paraphrase.generators.native.engine import Engine
+    from fairseq_paraphrase.generators.native.generator import NativeGenerator
 
 DIGITS = 4  # later ones are noise: they depend on the rest of the batch
 WINDOW, LEAST_WINDOW = 2048, 128  # inputs that are batched by length together; fewer as n grows
@@ -100,7 +100,7 @@ class Paraphraser:
 
     @cached_property
     def _generator(self) -> "NativeGenerator":
-        from fairseq_paraphrase.generators.native import NativeGenerator
+        from fairseq_paraphrase.generators.native.generator import NativeGenerator
 
         return NativeGenerator(self._engine)
 
@@ -260,6 +260,9 @@ class Paraphraser:
 
 def load_engine(model: str | os.PathLike[str], device: str | None, exact: bool = False) -> "Engine":
     path = find_model(model)
-    from fairseq_paraphrase.decoding.opening import engine_of, read_model  # these need torch
+    from fairseq_paraphrase.generators.native.opening import (  # these need torch
+        engine_of,
+        read_model,
+    )
 
     return engine_of(read_model(path), device, exact)

@@ -14,10 +14,10 @@ from grid.cells import Split
 from grid.recipes import CONTROL, SCALES, SYSTEMS
 
 from fairseq_paraphrase.cli.shared import number
-from fairseq_paraphrase.corpus.splits import PAPER_PLANS
-from fairseq_paraphrase.corpus.writing import replacing
+from fairseq_paraphrase.data.splits import PAPER_PLANS
 from fairseq_paraphrase.errors import InputError, exit_on_input_error
 from fairseq_paraphrase.evaluation.meteor import Meteor
+from fairseq_paraphrase.formats.writing import replacing
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -12,8 +12,8 @@ from pathlib import Path
 import regex
 
 from fairseq_paraphrase.cli.shared import number
-from fairseq_paraphrase.corpus.text import read_lines, tidy, wording, write_lines
 from fairseq_paraphrase.errors import InputError, exit_on_input_error
+from fairseq_paraphrase.formats.text import read_lines, tidy, wording, write_lines
 
 WORD = regex.compile(r"[a-z]+")
 TESTED = 500

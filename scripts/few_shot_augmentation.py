@@ -11,10 +11,10 @@ from scipy import stats
 from tabulate import tabulate
 
 from fairseq_paraphrase import Paraphraser, ShortfallWarning
-from fairseq_paraphrase.corpus.benchmarks import Example, read_examples
 from fairseq_paraphrase.errors import exit_on_input_error
 from fairseq_paraphrase.evaluation.bleu import bleu_from, bleu_statistics
 from fairseq_paraphrase.evaluation.nb_svm import classify
+from fairseq_paraphrase.formats.benchmarks import Example, read_examples
 
 SIZES, SEEDS, ADDED = (10, 50, 200), range(1, 6), 2
 NOISE = 0.1  # of the words are swapped, and as many deleted, as in Wei and Zou's EDA

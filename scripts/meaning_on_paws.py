@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 from tabulate import tabulate
 
-from fairseq_paraphrase.corpus.benchmarks import read_rated_pairs
+from fairseq_paraphrase.checks.similarity import Meaning
 from fairseq_paraphrase.errors import exit_on_input_error
-from fairseq_paraphrase.meaning import Meaning
+from fairseq_paraphrase.formats.benchmarks import read_rated_pairs
 
 THRESHOLDS = (0.85, 0.9, 0.95)
 

@@ -11,10 +11,10 @@ from matplotlib.figure import Figure
 from tabulate import tabulate
 
 from fairseq_paraphrase import Paraphraser, ShortfallWarning
-from fairseq_paraphrase.corpus.text import read_lines
+from fairseq_paraphrase.checks.similarity import Meaning
 from fairseq_paraphrase.errors import exit_on_input_error
 from fairseq_paraphrase.evaluation.bleu import bleu_from, bleu_statistics
-from fairseq_paraphrase.meaning import Meaning
+from fairseq_paraphrase.formats.text import read_lines
 from fairseq_paraphrase.paraphraser import load_engine
 
 OVERLAPS = (0.2, 0.3, 0.4, 0.5, 0.6)

@@ -6,11 +6,11 @@ from statistics import fmean
 
 from tabulate import tabulate
 
-from fairseq_paraphrase.corpus.text import align, read_lines, wording
+from fairseq_paraphrase.checks.similarity import Meaning
 from fairseq_paraphrase.errors import exit_on_input_error
 from fairseq_paraphrase.evaluation.bleu import IBLEU_ALPHA
 from fairseq_paraphrase.evaluation.measures import HEADERS, scores_from, statistics
-from fairseq_paraphrase.meaning import Meaning
+from fairseq_paraphrase.formats.text import align, read_lines, wording
 
 
 @exit_on_input_error()

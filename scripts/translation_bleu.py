@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from fairseq_paraphrase.corpus.pairs import read_aligned_pairs
-from fairseq_paraphrase.decoding.round_trip import RoundTripEngine
 from fairseq_paraphrase.errors import InputError, exit_on_input_error
 from fairseq_paraphrase.evaluation.bleu import bleu_from, bleu_statistics
+from fairseq_paraphrase.formats.pairs import read_aligned_pairs
+from fairseq_paraphrase.generators.native.round_trip import RoundTripEngine
 from fairseq_paraphrase.paraphraser import load_engine
 
 EXAMPLES = 3

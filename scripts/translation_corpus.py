@@ -11,12 +11,12 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from fairseq_paraphrase.corpus.pairs import Pair
-from fairseq_paraphrase.corpus.sentences import stream_sentences
-from fairseq_paraphrase.corpus.splits import take_whole_clusters
-from fairseq_paraphrase.corpus.text import read_lines, tidy, wording
-from fairseq_paraphrase.corpus.writing import replacing
+from fairseq_paraphrase.data.splits import take_whole_clusters
 from fairseq_paraphrase.errors import InputError, exit_on_input_error
+from fairseq_paraphrase.formats.pairs import Pair
+from fairseq_paraphrase.formats.sentences import stream_sentences
+from fairseq_paraphrase.formats.text import read_lines, tidy, wording
+from fairseq_paraphrase.formats.writing import replacing
 
 LANGUAGES = ("en", "de")
 TEST = "ende/wmt/newstest2017"

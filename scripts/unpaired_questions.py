@@ -4,9 +4,9 @@ import argparse
 import sys
 from pathlib import Path
 
-from fairseq_paraphrase.corpus.pairs import read_table_pairs
-from fairseq_paraphrase.corpus.text import read_lines, wording
 from fairseq_paraphrase.errors import exit_on_input_error
+from fairseq_paraphrase.formats.pairs import read_table_pairs
+from fairseq_paraphrase.formats.text import read_lines, wording
 
 
 @exit_on_input_error()

@@ -11,7 +11,7 @@ from safetensors.numpy import save_file
 from shared_runs import shared_run
 
 from fairseq_paraphrase.cli import main
-from fairseq_paraphrase.data.gpt2_pieces import ALPHABET
+from fairseq_paraphrase.tokenizers.gpt2_pieces import ALPHABET
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

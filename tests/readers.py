@@ -14,14 +14,14 @@ if FUZZING := __name__ == "__main__":
     import atheris
 
 with atheris.instrument_imports(["fairseq_paraphrase"]) if FUZZING else nullcontext():
-    from fairseq_paraphrase.corpus import benchmarks, dataset, outputs, pairs, sentences
-    from fairseq_paraphrase.data.fastbpe_pieces import read_codes
-    from fairseq_paraphrase.data.vocabulary import Vocabulary
-    from fairseq_paraphrase.data.word_vectors import read_word_vectors
     from fairseq_paraphrase.errors import InputError
-    from fairseq_paraphrase.rating.key import Key, Option
-    from fairseq_paraphrase.rating.sheet import read_sheet
-    from fairseq_paraphrase.reporting.logs import read_validations
+    from fairseq_paraphrase.evaluation.rating.key import Key, Option
+    from fairseq_paraphrase.evaluation.rating.sheet import read_sheet
+    from fairseq_paraphrase.evaluation.report.logs import read_validations
+    from fairseq_paraphrase.formats import benchmarks, dataset, outputs, pairs, sentences
+    from fairseq_paraphrase.tokenizers.fastbpe_pieces import read_codes
+    from fairseq_paraphrase.tokenizers.vocabulary import Vocabulary
+    from fairseq_paraphrase.tokenizers.word_vectors import read_word_vectors
 
 KEY = Key("scales", ["a"], {"r1": Option(1, ["a"]), "r2": Option(2, ["a"])})
 TABLE = 'source,target,duplicate\n"Go, now.",Leave café.,1\nStay.,"Don\'t ""go"".",0\n'

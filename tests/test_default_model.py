@@ -2,7 +2,6 @@
 
 import json
 import sys
-from pathlib import Path
 
 import pytest
 from helpers import ROOT, run
@@ -13,7 +12,7 @@ from fairseq_paraphrase.storage.location import READY
 from fairseq_paraphrase.words import changed_share
 
 pytestmark = pytest.mark.filterwarnings("ignore::fairseq_paraphrase.ShortfallWarning")
-CASES = list(map(json.loads, (Path(__file__).parent / "inputs" / "sentences.jsonl").open()))
+CASES = list(map(json.loads, (ROOT / "tests" / "inputs" / "sentences.jsonl").open()))
 TEXTS = [
     "The meeting was moved to Friday because the room was booked.",
     "Please cancel my transfer.",

@@ -10,7 +10,7 @@ import torch
 from helpers import run, write
 
 from fairseq_paraphrase import InputError, Paraphrase, Paraphraser, ShortfallWarning
-from fairseq_paraphrase.corpus.text import wording
+from fairseq_paraphrase.formats.text import wording
 from fairseq_paraphrase.words import numbers_in
 
 QUESTIONS = ["Where can I sell my old scooter?", "Who would buy my old piano?"]

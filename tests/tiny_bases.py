@@ -8,9 +8,9 @@ import torch
 import transformers
 from helpers import SAMPLE, write
 
-from fairseq_paraphrase.corpus.text import read_lines
-from fairseq_paraphrase.data.gpt2_pieces import ALPHABET
-from fairseq_paraphrase.data.vocabulary import SPECIAL
+from fairseq_paraphrase.formats.text import read_lines
+from fairseq_paraphrase.tokenizers.gpt2_pieces import ALPHABET
+from fairseq_paraphrase.tokenizers.vocabulary import SPECIAL
 
 MERGES = ["h e", "Ġ t", "Ġt he", "e r", "Ġ h", "o w", "Ġh ow"]
 PIECES = [*SPECIAL, *(merge.replace(" ", "") for merge in reversed(MERGES)), *ALPHABET, "<mask>"]

@@ -6,7 +6,7 @@ import torch
 from fairseq_cli.train import cli_main
 
 import fairseq_paraphrase.plugin  # noqa: F401
-from fairseq_paraphrase.modules.quantizer import Codebook
+from fairseq_paraphrase.networks.quantizer import Codebook
 
 folder, update, sizes = sys.argv.pop(1), Codebook.update, []
 

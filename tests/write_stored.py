@@ -13,7 +13,7 @@ from helpers import ROOT, run
 from toy_language import cipher, sentences
 
 from fairseq_paraphrase.cli import main
-from fairseq_paraphrase.corpus.text import write_lines
+from fairseq_paraphrase.formats.text import write_lines
 from fairseq_paraphrase.paraphraser import load_engine
 
 TEXTS = sentences(3, seed=7, synonyms=True)

@@ -10,8 +10,8 @@ from torch import Tensor, nn
 
 from fairseq_paraphrase.checks.verdict import Pair
 from fairseq_paraphrase.hub import Base, read_tensor
-from fairseq_paraphrase.networks.adapters import Read
-from fairseq_paraphrase.networks.deberta import Deberta, stored_name
+from fairseq_paraphrase.networks.pretrained.adapters import Read
+from fairseq_paraphrase.networks.pretrained.deberta import Deberta, stored_name
 
 PAD = 0
 LENGTH_STEP = 4  # a pair's padding follows from its own length, so no batch changes its scores

@@ -14,8 +14,8 @@ from fairseq_paraphrase.checks.verdict import Pair, Verdict
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.hub import Base
 from fairseq_paraphrase.languages import language_of
-from fairseq_paraphrase.networks import int8
-from fairseq_paraphrase.networks.adapters import fill_for_inference
+from fairseq_paraphrase.networks.pretrained import int8
+from fairseq_paraphrase.networks.pretrained.adapters import fill_for_inference
 from fairseq_paraphrase.storage.location import CONFIG, READY, WEIGHTS
 
 ENGLISH, MULTILINGUAL = READY / "check-english", READY / "check-multilingual"

@@ -11,11 +11,11 @@ from typing import Any
 from tqdm import tqdm
 
 from fairseq_paraphrase.cli import paraphrasing, shared
-from fairseq_paraphrase.corpus.annotations import refuse_annotations
-from fairseq_paraphrase.corpus.dataset import Dataset, read_dataset
-from fairseq_paraphrase.corpus.text import wording
-from fairseq_paraphrase.corpus.writing import check_file, write_dataset
 from fairseq_paraphrase.errors import InputError, counted
+from fairseq_paraphrase.formats.annotations import refuse_annotations
+from fairseq_paraphrase.formats.dataset import Dataset, read_dataset
+from fairseq_paraphrase.formats.text import wording
+from fairseq_paraphrase.formats.writing import check_file, write_dataset
 
 ADDED_COLUMNS = ("source_row", "paraphrase_number")
 SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".txt")

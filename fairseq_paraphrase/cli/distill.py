@@ -10,9 +10,9 @@ from pathlib import Path
 from tqdm import tqdm
 
 from fairseq_paraphrase.cli import paraphrasing, prepare, shared, train
-from fairseq_paraphrase.corpus.folders import clear, working_in
-from fairseq_paraphrase.corpus.sentences import stream_sentences
 from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.formats.folders import clear, working_in
+from fairseq_paraphrase.formats.sentences import stream_sentences
 from fairseq_paraphrase.paraphraser import load_engine
 from fairseq_paraphrase.storage.location import check_model_destination, find_model, weights_of
 from fairseq_paraphrase.training.record import checksum, other_run

@@ -6,10 +6,10 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
+from fairseq_paraphrase.checks.similarity import Meaning
 from fairseq_paraphrase.cli import shared, systems
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.evaluation import usable
-from fairseq_paraphrase.meaning import Meaning
 
 BASELINES = ("copy_baseline", "against")
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from tabulate import tabulate
 
 from fairseq_paraphrase.cli import shared
-from fairseq_paraphrase.corpus.benchmarks import read_examples
 from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.formats.benchmarks import read_examples
 from fairseq_paraphrase.paraphraser import load_engine
 
 

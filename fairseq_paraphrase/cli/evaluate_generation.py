@@ -5,10 +5,10 @@ import json
 from pathlib import Path
 
 from fairseq_paraphrase.cli import shared
-from fairseq_paraphrase.corpus.benchmarks import read_translations
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.evaluation.bleu import IBLEU_ALPHA
 from fairseq_paraphrase.evaluation.generation import TOLERANCE, calibrate, pairs_of_like_length
+from fairseq_paraphrase.formats.benchmarks import read_translations
 from fairseq_paraphrase.paraphraser import load_engine
 
 EXAMPLES = 3

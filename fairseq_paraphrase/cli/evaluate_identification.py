@@ -7,8 +7,8 @@ from pathlib import Path
 from tabulate import tabulate
 
 from fairseq_paraphrase.cli import shared
-from fairseq_paraphrase.corpus.benchmarks import read_rated_pairs, read_translations
 from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.formats.benchmarks import read_rated_pairs, read_translations
 from fairseq_paraphrase.paraphraser import load_engine
 
 TITLES = {

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from fairseq_paraphrase.cli import shared
 from fairseq_paraphrase.errors import InputError
-from fairseq_paraphrase.rating.key import QUESTIONS, Key
-from fairseq_paraphrase.rating.sheet import read_sheet
+from fairseq_paraphrase.evaluation.rating.key import QUESTIONS, Key
+from fairseq_paraphrase.evaluation.rating.sheet import read_sheet
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +26,10 @@ def run(args: argparse.Namespace) -> None:
     key, quoted = Key.load(args.key), shared.SWITCH[args.quoting]
     sheets = [read_sheet(path, key, args.encoding, quoted) for path in args.sheets]
 
-    from fairseq_paraphrase.rating.summary import as_text, summarise  # scipy is slow to import
+    from fairseq_paraphrase.evaluation.rating.summary import (  # scipy is slow to import
+        as_text,
+        summarise,
+    )
 
     summaries = {question: summarise(key, sheets, question) for question in QUESTIONS[key.kind]}
     as_json = {question: summary.to_json() for question, summary in summaries.items()}

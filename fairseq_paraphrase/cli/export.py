@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fairseq_paraphrase.cli import shared
-from fairseq_paraphrase.data.prepared import describe_prepared
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.quiet import quietly
 from fairseq_paraphrase.storage.location import MOST_PIVOTS, PIVOTS, check_model_destination
+from fairseq_paraphrase.storage.prepared import describe_prepared
 from fairseq_paraphrase.tuning import Tuning, tuning_with
 
 if TYPE_CHECKING:
@@ -40,8 +40,8 @@ def add_destination(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     check_model_destination(args.out, args.overwrite)
     with quietly():  # and slow to import
-        from fairseq_paraphrase.data.checkpoint_file import read_state
         from fairseq_paraphrase.storage import card, checkpoint
+        from fairseq_paraphrase.storage.checkpoint_file import read_state
 
         state = read_state(args.checkpoint)
         if args.average:
@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def write(model: "StoredModel", sections: Mapping[str, str], args: argparse.Namespace) -> None:
-    from fairseq_paraphrase.decoding.opening import engine_of
+    from fairseq_paraphrase.generators.native.opening import engine_of
     from fairseq_paraphrase.storage import card, stored_model
 
     if args.half:

@@ -13,9 +13,9 @@ import regex
 
 from fairseq_paraphrase.cli import paraphrasing
 from fairseq_paraphrase.cli.bursts import bursts
-from fairseq_paraphrase.corpus.jsonl import to_json
-from fairseq_paraphrase.corpus.text import stream_lines
 from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.formats.jsonl import to_json
+from fairseq_paraphrase.formats.text import stream_lines
 from fairseq_paraphrase.results import Paraphrases
 
 FILE_NAME = regex.compile(r"\S*(/\S+|\.(txt|csv|tsv|jsonl|src))", regex.IGNORECASE)

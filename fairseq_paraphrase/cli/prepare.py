@@ -12,10 +12,7 @@ from fairseq_paraphrase.cli.shared import (
     add_quoting,
     add_seed,
 )
-from fairseq_paraphrase.corpus.dataset import column_as_sentences, read_dataset
-from fairseq_paraphrase.corpus.pairs import PairCorpus, read_aligned_pairs, read_table_pairs
-from fairseq_paraphrase.corpus.sentences import is_plain_text, read_sentences
-from fairseq_paraphrase.corpus.splits import (
+from fairseq_paraphrase.data.splits import (
     HELD_OUT,
     PAPER_PLANS,
     Leakage,
@@ -25,13 +22,16 @@ from fairseq_paraphrase.corpus.splits import (
     side_by_side,
     split_pairs,
 )
-from fairseq_paraphrase.data.context_vectors import context_vectors
-from fairseq_paraphrase.data.prepared import check_destination, write_prepared
-from fairseq_paraphrase.data.representations import REPRESENTATIONS, Order
-from fairseq_paraphrase.data.tokenizer import FOLDER, Tokenizer, as_model_input
-from fairseq_paraphrase.data.vectors import load_vectors
-from fairseq_paraphrase.data.vocabulary import FAMILIAR
 from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.formats.dataset import column_as_sentences, read_dataset
+from fairseq_paraphrase.formats.pairs import PairCorpus, read_aligned_pairs, read_table_pairs
+from fairseq_paraphrase.formats.sentences import is_plain_text, read_sentences
+from fairseq_paraphrase.storage.prepared import check_destination, write_prepared
+from fairseq_paraphrase.tokenizers.context_vectors import context_vectors
+from fairseq_paraphrase.tokenizers.representations import REPRESENTATIONS, Order
+from fairseq_paraphrase.tokenizers.tokenizer import FOLDER, Tokenizer, as_model_input
+from fairseq_paraphrase.tokenizers.vectors import load_vectors
+from fairseq_paraphrase.tokenizers.vocabulary import FAMILIAR
 
 SMALLEST_VOCABULARY = 300  # all 256 bytes, and room for an alphabet
 TWO_LANGUAGES = "two languages, for --task unsupervised_translation"

@@ -4,11 +4,11 @@ import argparse
 from pathlib import Path
 
 from fairseq_paraphrase.cli import shared, systems
-from fairseq_paraphrase.corpus.text import BOM
-from fairseq_paraphrase.corpus.writing import check_file, replacing, write_quoted
 from fairseq_paraphrase.errors import InputError
-from fairseq_paraphrase.rating.key import QUESTIONS
-from fairseq_paraphrase.rating.sheet import draw_sheet
+from fairseq_paraphrase.evaluation.rating.key import QUESTIONS
+from fairseq_paraphrase.evaluation.rating.sheet import draw_sheet
+from fairseq_paraphrase.formats.text import BOM
+from fairseq_paraphrase.formats.writing import check_file, replacing, write_quoted
 
 INSTRUCTIONS = {
     "scales": "For each row, give 1 (worst) to 5 (best) for relevance (the output means what the "

@@ -5,11 +5,11 @@ import random
 from pathlib import Path
 
 from fairseq_paraphrase.cli import shared, systems
-from fairseq_paraphrase.corpus.writing import check_file, replacing
 from fairseq_paraphrase.errors import InputError, counted
+from fairseq_paraphrase.evaluation.report.logs import read_validations
+from fairseq_paraphrase.evaluation.report.marking import Verdicts, marked
+from fairseq_paraphrase.formats.writing import check_file, replacing
 from fairseq_paraphrase.paraphraser import Paraphraser
-from fairseq_paraphrase.reporting.logs import read_validations
-from fairseq_paraphrase.reporting.marking import Verdicts, marked
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
     verdicts = judge(args.discriminator, pairs) if args.discriminator else {}
 
     from fairseq_paraphrase.evaluation import measures, scores  # rouge-score is slow to import
-    from fairseq_paraphrase.reporting.page import Example, render
+    from fairseq_paraphrase.evaluation.report.page import Example, render
 
     *results, copying = (
         scores.resampled(measures.statistics(sources, references, lines, meteor), args.alpha)

@@ -6,10 +6,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 from fairseq_paraphrase.cli import shared
-from fairseq_paraphrase.corpus.jsonl import to_json
-from fairseq_paraphrase.corpus.pairs import read_table_pairs
-from fairseq_paraphrase.corpus.writing import escape_formula, write_quoted
 from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.formats.jsonl import to_json
+from fairseq_paraphrase.formats.pairs import read_table_pairs
+from fairseq_paraphrase.formats.writing import escape_formula, write_quoted
 from fairseq_paraphrase.paraphraser import WINDOW, Paraphraser
 
 NUMBERS = ("forward", "backward", "forward_per_token", "backward_per_token")

@@ -4,8 +4,8 @@ import argparse
 import math
 from collections.abc import Callable
 
+from fairseq_paraphrase.checks.similarity import DEFAULT_MODEL
 from fairseq_paraphrase.languages import language_code
-from fairseq_paraphrase.meaning import DEFAULT_MODEL
 from fairseq_paraphrase.storage.location import DEFAULT
 
 SWITCH = {"auto": None, "on": True, "off": False}

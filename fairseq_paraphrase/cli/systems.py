@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fairseq_paraphrase.cli import shared
-from fairseq_paraphrase.corpus.outputs import read_outputs
-from fairseq_paraphrase.corpus.text import align, read_lines, tidy
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.evaluation.bleu import IBLEU_ALPHA
 from fairseq_paraphrase.evaluation.meteor import Meteor
+from fairseq_paraphrase.formats.outputs import read_outputs
+from fairseq_paraphrase.formats.text import align, read_lines, tidy
 
 OUTPUTS = "one a line, or as fairseq-generate printed them"
 

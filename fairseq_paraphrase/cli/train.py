@@ -8,12 +8,12 @@ import time
 from pathlib import Path
 
 from fairseq_paraphrase.cli import prepare, shared
-from fairseq_paraphrase.corpus.folders import clear, working_in
-from fairseq_paraphrase.data.prepared import REPORT, describe_prepared
-from fairseq_paraphrase.data.pretrained import BART
 from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.formats.folders import clear, working_in
 from fairseq_paraphrase.quiet import quietly
 from fairseq_paraphrase.storage.location import CONFIG, check_model_destination
+from fairseq_paraphrase.storage.prepared import REPORT, describe_prepared
+from fairseq_paraphrase.tokenizers.pretrained import BART
 from fairseq_paraphrase.training.plan import Plan
 from fairseq_paraphrase.training.process import run_fairseq_train, time_updates
 from fairseq_paraphrase.training.recipe import ENOUGH, Recipe, with_own_flags

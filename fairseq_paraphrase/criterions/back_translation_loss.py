@@ -8,8 +8,8 @@ from fairseq.dataclass import FairseqDataclass
 from fairseq.logging import metrics
 from torch import Tensor, nn
 
-from fairseq_paraphrase.data.vocabulary import EOS, PAD
 from fairseq_paraphrase.errors import InputError, exit_on_input_error
+from fairseq_paraphrase.tokenizers.vocabulary import EOS, PAD
 
 DENOISING, BACK_TRANSLATION = "denoising_loss", "back_translation_loss"
 

@@ -11,9 +11,9 @@ from fairseq.dataclass import FairseqDataclass
 from torch import Tensor
 
 from fairseq_paraphrase.criterions import adversarial_log
-from fairseq_paraphrase.data.vocabulary import EOS
 from fairseq_paraphrase.errors import InputError, exit_on_input_error
 from fairseq_paraphrase.schedule import Objective, Phase
+from fairseq_paraphrase.tokenizers.vocabulary import EOS
 
 Log = dict[str, Any]
 

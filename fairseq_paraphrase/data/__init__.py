@@ -1,1 +1,1 @@
-"""From text to what a model reads: tokenisers, pretrained vectors, prepared folders."""
+"""Splits, fairseq's datasets, and noise."""

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from fairseq.data import Dictionary, indexed_dataset
 
-from fairseq_paraphrase.corpus.splits import Splits
+from fairseq_paraphrase.data.splits import Splits
 
 
 def binarize(tokens: Path, destination: Path) -> None:

@@ -12,7 +12,7 @@ import torch
 from fairseq.data import LanguagePairDataset
 from torch import Tensor
 
-from fairseq_paraphrase.data.words import WordFinder
+from fairseq_paraphrase.tokenizers.word_starts import WordFinder
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from fairseq.data import BaseWrapperDataset, LanguagePairDataset, data_utils
 from fairseq.data.noising import UnsupervisedMTNoising
 from torch import Tensor
 
-from fairseq_paraphrase.data.vocabulary import EOS, PAD
-from fairseq_paraphrase.data.words import WordFinder
+from fairseq_paraphrase.tokenizers.vocabulary import EOS, PAD
+from fairseq_paraphrase.tokenizers.word_starts import WordFinder
 
 COUNTED = 200_000  # sentences of each language, at most
 FOREIGN_SHARE = 0.1  # of a token's use in both languages

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.metrics import f1_score
 
-from fairseq_paraphrase.corpus.benchmarks import Example
 from fairseq_paraphrase.evaluation.bleu import bleu_from, bleu_statistics
 from fairseq_paraphrase.evaluation.nb_svm import classify
 from fairseq_paraphrase.evaluation.system import System
+from fairseq_paraphrase.formats.benchmarks import Example
 
 
 @dataclass(frozen=True)

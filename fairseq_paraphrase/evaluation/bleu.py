@@ -6,7 +6,7 @@ from typing import Any
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
-from fairseq_paraphrase.evaluation.words import spaced
+from fairseq_paraphrase.words import spaced
 
 IBLEU_ALPHA = 0.9
 ORDER = 4

@@ -10,11 +10,11 @@ from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
-from fairseq_paraphrase.corpus.benchmarks import RatedPair
-from fairseq_paraphrase.corpus.text import wording
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.evaluation.system import System
 from fairseq_paraphrase.evaluation.words import word_overlap
+from fairseq_paraphrase.formats.benchmarks import RatedPair
+from fairseq_paraphrase.formats.text import wording
 
 NON_PARAPHRASES = 100
 FOLDS = 5

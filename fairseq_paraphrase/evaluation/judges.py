@@ -10,8 +10,8 @@ from tqdm import tqdm
 
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.hub import model_file
-from fairseq_paraphrase.networks import int8
-from fairseq_paraphrase.networks.adapters import is_wide
+from fairseq_paraphrase.networks.pretrained import int8
+from fairseq_paraphrase.networks.pretrained.adapters import is_wide
 from fairseq_paraphrase.quiet import quietly
 
 BATCH, MOST_TOKENS = 16, 512

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from fairseq_paraphrase.corpus.text import write_lines
 from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.formats.text import write_lines
 
 JAR, PARAPHRASES = "meteor-1.5.jar", "data/paraphrase-en.gz"
 ALPHA, BETA, GAMMA, DELTA = 0.85, 0.2, 0.6, 0.75  # of the default task, "rank"

@@ -12,12 +12,12 @@ import sacrebleu
 from tabulate import tabulate
 
 from fairseq_paraphrase import __version__
+from fairseq_paraphrase.checks.similarity import Meaning
 from fairseq_paraphrase.errors import counted
 from fairseq_paraphrase.evaluation.bootstrap import COVERAGE, RESAMPLES, Resampled
 from fairseq_paraphrase.evaluation.measures import HEADERS, Scores, scores_from, statistics
 from fairseq_paraphrase.evaluation.meteor import Meteor
-from fairseq_paraphrase.evaluation.words import spaced
-from fairseq_paraphrase.meaning import Meaning
+from fairseq_paraphrase.words import spaced
 
 COPYING = "copy the input"
 

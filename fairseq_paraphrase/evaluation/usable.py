@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from tabulate import tabulate
 
-from fairseq_paraphrase.corpus.text import wording
 from fairseq_paraphrase.errors import InputError, counted
 from fairseq_paraphrase.evaluation.bleu import bleu_from, bleu_statistics
+from fairseq_paraphrase.formats.text import wording
 from fairseq_paraphrase.words import changed_share, numbers_in
 
 MEANING_JUDGE, FLUENCY_JUDGE = "facebook/bart-large-mnli", "openai-community/gpt2"

@@ -6,10 +6,10 @@ from itertools import islice
 
 import regex
 
-from fairseq_paraphrase.data.dictionary_pieces import UNKNOWN
-from fairseq_paraphrase.data.tokenizer import Tokenizer
-from fairseq_paraphrase.data.vocabulary import FAMILIAR
 from fairseq_paraphrase.generators.lexicon import Lexicon
+from fairseq_paraphrase.tokenizers.dictionary_pieces import UNKNOWN
+from fairseq_paraphrase.tokenizers.tokenizer import Tokenizer
+from fairseq_paraphrase.tokenizers.vocabulary import FAMILIAR
 from fairseq_paraphrase.words import NUMBER_WORDS
 
 COMMON_WORDS = 100

@@ -8,8 +8,8 @@ from torch import Tensor
 
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.models.stamp import add_stamp, check_stamp
-from fairseq_paraphrase.modules.output_loss import token_nll
-from fairseq_paraphrase.runtime.weights import Dense
+from fairseq_paraphrase.networks.output_loss import token_nll
+from fairseq_paraphrase.networks.weights import Dense
 
 FORMAT_VERSION = 1
 

@@ -8,9 +8,9 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from fairseq_paraphrase.data.pretrained import read_gpt2_ids
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.hub import model_file
+from fairseq_paraphrase.tokenizers.pretrained import read_gpt2_ids
 
 ARCHS = ("bart_base", "bart_large")
 SIZES = {"layers": "layers", "ffn_embed_dim": "ffn_dim", "attention_heads": "attention_heads"}

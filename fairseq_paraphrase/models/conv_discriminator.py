@@ -7,8 +7,8 @@ from fairseq.models import BaseFairseqModel, register_model, register_model_arch
 from torch import Tensor
 
 from fairseq_paraphrase import settings
-from fairseq_paraphrase.data.vocabulary import PAD
 from fairseq_paraphrase.models import convs2s
+from fairseq_paraphrase.tokenizers.vocabulary import PAD
 
 NAME = "conv_token_discriminator"
 SENTENCE_NAME = "conv_sentence_discriminator"

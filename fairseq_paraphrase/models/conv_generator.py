@@ -11,11 +11,11 @@ from fairseq.models import (
 from torch import Tensor
 
 from fairseq_paraphrase import settings
-from fairseq_paraphrase.data.vocabulary import PAD
 from fairseq_paraphrase.errors import exit_on_input_error
 from fairseq_paraphrase.models import convs2s
-from fairseq_paraphrase.modules.output_loss import token_nll
-from fairseq_paraphrase.runtime.conv import ConvNetwork
+from fairseq_paraphrase.networks.conv import ConvNetwork
+from fairseq_paraphrase.networks.output_loss import token_nll
+from fairseq_paraphrase.tokenizers.vocabulary import PAD
 
 NAME = "conv_adv_generator"
 

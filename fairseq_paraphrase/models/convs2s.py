@@ -12,10 +12,10 @@ from fairseq.models.fconv import FConvDecoder, FConvEncoder
 from fairseq.modules import ConvTBC
 from torch import Tensor, nn
 
-from fairseq_paraphrase.runtime.conv import ConvNetwork
-from fairseq_paraphrase.runtime.network import MAX_POSITIONS
-from fairseq_paraphrase.runtime.precision import reduced
-from fairseq_paraphrase.runtime.weights import Weights
+from fairseq_paraphrase.networks.conv import ConvNetwork
+from fairseq_paraphrase.networks.network import MAX_POSITIONS
+from fairseq_paraphrase.networks.precision import reduced
+from fairseq_paraphrase.networks.weights import Weights
 from fairseq_paraphrase.settings import count, fraction
 
 

@@ -9,12 +9,12 @@ from fairseq.models import register_model, register_model_architecture
 from torch import Tensor, nn
 
 from fairseq_paraphrase import settings
-from fairseq_paraphrase.data.vocabulary import PAD
 from fairseq_paraphrase.models import convs2s
 from fairseq_paraphrase.models.conv_generator import ConvGenerator, ConvGeneratorConfig
-from fairseq_paraphrase.modules.output_loss import token_nll
-from fairseq_paraphrase.modules.pointer import lprobs_with_copying, nll_with_copying, split_pointer
-from fairseq_paraphrase.runtime.copying import CUES, POWERS, CopyDecoding, CopyNetwork
+from fairseq_paraphrase.networks.copying import CUES, POWERS, CopyDecoding, CopyNetwork
+from fairseq_paraphrase.networks.output_loss import token_nll
+from fairseq_paraphrase.networks.pointer import lprobs_with_copying, nll_with_copying, split_pointer
+from fairseq_paraphrase.tokenizers.vocabulary import PAD
 
 NAME = "conv_copy_generator"
 FIRST_CUES = (2.0, 2.0, 4.0)  # so that training starts from a decoder that half copies in order

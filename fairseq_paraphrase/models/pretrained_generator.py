@@ -16,17 +16,17 @@ from fairseq.models import (
 from torch import Tensor
 
 from fairseq_paraphrase import settings
-from fairseq_paraphrase.data.dictionary_pieces import FILLER
-from fairseq_paraphrase.data.pretrained import BART, read_token_ids
-from fairseq_paraphrase.data.vocabulary import PAD, SPECIAL
 from fairseq_paraphrase.errors import InputError, exit_on_input_error
 from fairseq_paraphrase.hub import WEIGHTS, Base
-from fairseq_paraphrase.modules.output_loss import token_nll
-from fairseq_paraphrase.networks.adapters import fill_for_training
-from fairseq_paraphrase.networks.encoder_decoder import Decoding, EncoderDecoder
-from fairseq_paraphrase.networks.families import Shape, shape_of
-from fairseq_paraphrase.networks.loading import ARCH, base_reader
-from fairseq_paraphrase.runtime.weights import Dense
+from fairseq_paraphrase.networks.output_loss import token_nll
+from fairseq_paraphrase.networks.pretrained.adapters import fill_for_training
+from fairseq_paraphrase.networks.pretrained.encoder_decoder import Decoding, EncoderDecoder
+from fairseq_paraphrase.networks.pretrained.families import Shape, shape_of
+from fairseq_paraphrase.networks.pretrained.loading import ARCH, base_reader
+from fairseq_paraphrase.networks.weights import Dense
+from fairseq_paraphrase.tokenizers.dictionary_pieces import FILLER
+from fairseq_paraphrase.tokenizers.pretrained import BART, read_token_ids
+from fairseq_paraphrase.tokenizers.vocabulary import PAD, SPECIAL
 
 DESCRIPTION = "description"  # the buffer in which a checkpoint names its shape and its base
 

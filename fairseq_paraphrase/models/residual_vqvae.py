@@ -12,9 +12,9 @@ from fairseq_paraphrase.errors import exit_on_input_error
 from fairseq_paraphrase.models.stamp import add_stamp, check_stamp
 from fairseq_paraphrase.models.vqvae_config import ResidualVqvaeConfig
 from fairseq_paraphrase.models.vqvae_decoder import LatentDecoder
-from fairseq_paraphrase.modules.common_words import CommonWordDrop
-from fairseq_paraphrase.modules.output_loss import token_nll
-from fairseq_paraphrase.modules.quantizer import Codebook, residual_mix
+from fairseq_paraphrase.networks.common_words import CommonWordDrop
+from fairseq_paraphrase.networks.output_loss import token_nll
+from fairseq_paraphrase.networks.quantizer import Codebook, residual_mix
 
 NAME = "residual_vqvae_transformer"
 FORMAT_VERSION = 1

@@ -5,8 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from fairseq_paraphrase.data.vocabulary import checksum
 from fairseq_paraphrase.errors import InputError, check_format_version, exit_on_input_error
+from fairseq_paraphrase.tokenizers.vocabulary import checksum
 
 
 def dictionary_checksum(model: Any) -> int:

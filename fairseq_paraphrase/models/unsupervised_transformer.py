@@ -15,8 +15,8 @@ from fairseq_paraphrase import settings
 from fairseq_paraphrase.errors import exit_on_input_error
 from fairseq_paraphrase.models.residual_vqvae import ResidualVqvae
 from fairseq_paraphrase.models.vqvae_config import ResidualVqvaeConfig, TransformerShape
-from fairseq_paraphrase.runtime.translators import PLAIN, TaggedNetwork
-from fairseq_paraphrase.runtime.weights import Weights
+from fairseq_paraphrase.networks.translators import PLAIN, TaggedNetwork
+from fairseq_paraphrase.networks.weights import Weights
 
 NAME = "unsupervised_transformer"
 

@@ -8,7 +8,7 @@ from fairseq.models.transformer.transformer_config import DecoderConfig, EncDecB
 
 from fairseq_paraphrase import settings
 from fairseq_paraphrase.errors import InputError
-from fairseq_paraphrase.runtime.network import MAX_POSITIONS
+from fairseq_paraphrase.networks.network import MAX_POSITIONS
 
 BottleneckChoice = ChoiceEnum(["residual", "vq", "continuous"])
 Switch = ChoiceEnum(["on", "off"])

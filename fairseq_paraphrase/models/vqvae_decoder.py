@@ -7,7 +7,7 @@ from fairseq.models.transformer import TransformerDecoderBase
 from torch import Tensor, nn
 
 from fairseq_paraphrase.models.vqvae_config import ResidualVqvaeConfig
-from fairseq_paraphrase.modules.checklist import Checklist, following, unwritten
+from fairseq_paraphrase.networks.checklist import Checklist, following, unwritten
 
 
 class LatentDecoder(TransformerDecoderBase):

@@ -1,1 +1,1 @@
-"""Pretrained networks in plain torch. The same code trains and decodes."""
+"""Networks in plain torch, which load without fairseq, and the parts that they share."""

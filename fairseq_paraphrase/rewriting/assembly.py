@@ -6,7 +6,7 @@ from itertools import chain, islice, product
 from statistics import fmean
 from typing import NamedTuple
 
-from fairseq_paraphrase.corpus.text import wording
+from fairseq_paraphrase.formats.text import wording
 from fairseq_paraphrase.generators.lexicon import Lexicon
 from fairseq_paraphrase.rewriting import segments
 from fairseq_paraphrase.rewriting.masking import Masked, mask

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fairseq_paraphrase.corpus.text import tidy
+from fairseq_paraphrase.formats.text import tidy
 from fairseq_paraphrase.generators.lexicon import Lexicon
 from fairseq_paraphrase.rewriting.spans import Span, occurrences
 from fairseq_paraphrase.words import WORD, numbers_in, words_of

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from fairseq_paraphrase.checks.similarity import Similarity
 from fairseq_paraphrase.checks.verdict import Check, Pair, Verdict
-from fairseq_paraphrase.corpus.text import wording
+from fairseq_paraphrase.formats.text import wording
 from fairseq_paraphrase.generators.interface import Generator, Output, Prompt
 from fairseq_paraphrase.languages import language_of
-from fairseq_paraphrase.meaning import Similarity
 from fairseq_paraphrase.rewriting import ranking, rules, surface
 from fairseq_paraphrase.rewriting.masking import Masked
 from fairseq_paraphrase.rewriting.ranking import Aim, Draft

@@ -28,7 +28,7 @@ from fairseq_paraphrase.models import (
 )
 from fairseq_paraphrase.models.convs2s import ConvConfig
 from fairseq_paraphrase.models.vqvae_config import ResidualVqvaeConfig, TransformerShape
-from fairseq_paraphrase.runtime.weights import Weights
+from fairseq_paraphrase.networks.weights import Weights
 from fairseq_paraphrase.storage.literals import MOST_LAYERS, parse_literal
 
 OURS: dict[str, Any] = {

@@ -8,17 +8,17 @@ from fairseq import utils
 from fairseq.data import data_utils
 from torch import Tensor
 
-from fairseq_paraphrase.data.checkpoint_file import read_state
-from fairseq_paraphrase.data.foreign_pieces import foreign_tokenizer
-from fairseq_paraphrase.data.language import Language
-from fairseq_paraphrase.data.tokenizer import FOLDER, Tokenizer
-from fairseq_paraphrase.data.vocabulary import Vocabulary
 from fairseq_paraphrase.errors import InputError, check_format_version
 from fairseq_paraphrase.models import adversarial_pair, residual_vqvae, unsupervised_transformer
 from fairseq_paraphrase.models.pretrained_generator import DESCRIPTION, description_in
 from fairseq_paraphrase.storage.architectures import describe
+from fairseq_paraphrase.storage.checkpoint_file import read_state
 from fairseq_paraphrase.storage.location import PIVOTS
 from fairseq_paraphrase.storage.stored_model import RoundTrip, StoredModel
+from fairseq_paraphrase.tokenizers.foreign_pieces import foreign_tokenizer
+from fairseq_paraphrase.tokenizers.language import Language
+from fairseq_paraphrase.tokenizers.tokenizer import FOLDER, Tokenizer
+from fairseq_paraphrase.tokenizers.vocabulary import Vocabulary
 
 LONGEST_INPUT = 64  # where training cut nothing; few corpora of sentences go far past it
 

@@ -2,19 +2,19 @@
 
 import torch
 
-from fairseq_paraphrase.data.vocabulary import checksum
 from fairseq_paraphrase.errors import InputError
-from fairseq_paraphrase.networks.loading import ARCH as PRETRAINED
-from fairseq_paraphrase.networks.loading import load_encoder_decoder
+from fairseq_paraphrase.networks.conv import ConvNetwork
+from fairseq_paraphrase.networks.copying import CopyNetwork
+from fairseq_paraphrase.networks.network import Network
+from fairseq_paraphrase.networks.pretrained.loading import ARCH as PRETRAINED
+from fairseq_paraphrase.networks.pretrained.loading import load_encoder_decoder
+from fairseq_paraphrase.networks.stock import StockNetwork
+from fairseq_paraphrase.networks.translators import PreNormNetwork, TaggedNetwork
+from fairseq_paraphrase.networks.vqvae import VqvaeNetwork
+from fairseq_paraphrase.networks.weights import Weights
 from fairseq_paraphrase.quiet import quietly
-from fairseq_paraphrase.runtime.conv import ConvNetwork
-from fairseq_paraphrase.runtime.copying import CopyNetwork
-from fairseq_paraphrase.runtime.network import Network
-from fairseq_paraphrase.runtime.stock import StockNetwork
-from fairseq_paraphrase.runtime.translators import PreNormNetwork, TaggedNetwork
-from fairseq_paraphrase.runtime.vqvae import VqvaeNetwork
-from fairseq_paraphrase.runtime.weights import Weights
 from fairseq_paraphrase.storage.stored_model import StoredModel
+from fairseq_paraphrase.tokenizers.vocabulary import checksum
 
 
 def load_network(

@@ -4,9 +4,9 @@ import os
 import re
 from pathlib import Path
 
-from fairseq_paraphrase.data.language import DICTIONARY
-from fairseq_paraphrase.data.tokenizer import FOLDER
 from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.tokenizers.language import DICTIONARY
+from fairseq_paraphrase.tokenizers.tokenizer import FOLDER
 
 FORMAT = "fairseq-paraphrase model"
 CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"

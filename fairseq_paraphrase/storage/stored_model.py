@@ -10,12 +10,9 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 
 from fairseq_paraphrase import __version__
-from fairseq_paraphrase.corpus.folders import replacing_entries
-from fairseq_paraphrase.data.language import DICTIONARY, Language
-from fairseq_paraphrase.data.tokenizer import Tokenizer
-from fairseq_paraphrase.data.vocabulary import Vocabulary
 from fairseq_paraphrase.errors import MISREADINGS, InputError, check_format_version
-from fairseq_paraphrase.networks.loading import ARCH as PRETRAINED
+from fairseq_paraphrase.formats.folders import replacing_entries
+from fairseq_paraphrase.networks.pretrained.loading import ARCH as PRETRAINED
 from fairseq_paraphrase.storage.location import (
     CARD,
     CONFIG,
@@ -26,6 +23,9 @@ from fairseq_paraphrase.storage.location import (
     WEIGHTS,
     check_model_destination,
 )
+from fairseq_paraphrase.tokenizers.language import DICTIONARY, Language
+from fairseq_paraphrase.tokenizers.tokenizer import Tokenizer
+from fairseq_paraphrase.tokenizers.vocabulary import Vocabulary
 from fairseq_paraphrase.tuning import FOR_PRETRAINED, Tuning, tuning_with
 
 FORMAT_VERSION = 2  # adds pretrained generators, and the tuning

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 from fairseq import utils
 from torch import Tensor
 
-from fairseq_paraphrase.data.checkpoint_file import read_state
-from fairseq_paraphrase.data.foreign_pieces import foreign_tokenizer, subwords_in
-from fairseq_paraphrase.data.language import Language
-from fairseq_paraphrase.data.tokenizer import FOLDER, Tokenizer
-from fairseq_paraphrase.data.vocabulary import Vocabulary
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.storage import architectures
 from fairseq_paraphrase.storage.checkpoint import LONGEST_INPUT, languages_of
+from fairseq_paraphrase.storage.checkpoint_file import read_state
 from fairseq_paraphrase.storage.stored_model import RoundTrip, StoredModel
+from fairseq_paraphrase.tokenizers.foreign_pieces import foreign_tokenizer, subwords_in
+from fairseq_paraphrase.tokenizers.language import Language
+from fairseq_paraphrase.tokenizers.tokenizer import FOLDER, Tokenizer
+from fairseq_paraphrase.tokenizers.vocabulary import Vocabulary
 
 
 class Leg(NamedTuple):

@@ -15,16 +15,16 @@ from torch import Tensor
 
 from fairseq_paraphrase import compat
 from fairseq_paraphrase.data.more_pairs import with_more_pairs
-from fairseq_paraphrase.decoding.greedy import evaluating
-from fairseq_paraphrase.decoding.rollouts import expected_verdicts
-from fairseq_paraphrase.decoding.shortlist import COMMON_TOKENS, Shortlist
 from fairseq_paraphrase.errors import InputError, exit_on_input_error
+from fairseq_paraphrase.generators.native.greedy import evaluating
+from fairseq_paraphrase.generators.native.rollouts import expected_verdicts
+from fairseq_paraphrase.generators.native.shortlist import COMMON_TOKENS, Shortlist
 from fairseq_paraphrase.models import bart
 from fairseq_paraphrase.models.adversarial_pair import AdversarialPair
 from fairseq_paraphrase.models.conv_discriminator import SENTENCE_NAME
 from fairseq_paraphrase.models.pretrained_generator import PretrainedGenerator
-from fairseq_paraphrase.runtime import precision
-from fairseq_paraphrase.runtime.stock import network_of
+from fairseq_paraphrase.networks import precision
+from fairseq_paraphrase.networks.stock import network_of
 from fairseq_paraphrase.schedule import Objective, Phase
 from fairseq_paraphrase.tasks import networks
 from fairseq_paraphrase.tasks.adversarial_config import (

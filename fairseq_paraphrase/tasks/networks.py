@@ -6,13 +6,13 @@ from typing import Any
 import torch
 from fairseq.models import ARCH_MODEL_NAME_REGISTRY
 
-from fairseq_paraphrase.data.checkpoint_file import read_state
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.models.conv_discriminator import NAME, SENTENCE_NAME
 from fairseq_paraphrase.models.stamp import dictionary_checksum
-from fairseq_paraphrase.networks import adapters, int8
-from fairseq_paraphrase.networks.loading import ARCH as PRETRAINED
+from fairseq_paraphrase.networks.pretrained import adapters, int8
+from fairseq_paraphrase.networks.pretrained.loading import ARCH as PRETRAINED
 from fairseq_paraphrase.schedule import Objective
+from fairseq_paraphrase.storage.checkpoint_file import read_state
 
 
 def discriminator_arch(chosen: str | None, generator_arch: str, objective: Objective) -> str:

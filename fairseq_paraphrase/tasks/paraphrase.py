@@ -16,15 +16,15 @@ from torch import Tensor
 
 from fairseq_paraphrase import compat, settings
 from fairseq_paraphrase.allocator import keep_freed_memory
-from fairseq_paraphrase.corpus.text import BOM
-from fairseq_paraphrase.data.tokenizer import FOLDER, Tokenizer
 from fairseq_paraphrase.data.truncated import TruncatedDataset, truncate
-from fairseq_paraphrase.data.vectors import load_vectors, reduce_width
-from fairseq_paraphrase.decoding.greedy import draw_columns, evaluating, greedy_decode
-from fairseq_paraphrase.decoding.shortlist import Shortlist
 from fairseq_paraphrase.errors import InputError, exit_on_input_error
-from fairseq_paraphrase.runtime.stock import network_of
+from fairseq_paraphrase.formats.text import BOM
+from fairseq_paraphrase.generators.native.greedy import draw_columns, evaluating, greedy_decode
+from fairseq_paraphrase.generators.native.shortlist import Shortlist
+from fairseq_paraphrase.networks.stock import network_of
 from fairseq_paraphrase.tasks import validation_bleu
+from fairseq_paraphrase.tokenizers.tokenizer import FOLDER, Tokenizer
+from fairseq_paraphrase.tokenizers.vectors import load_vectors, reduce_width
 
 logger = logging.getLogger(__name__)
 

@@ -23,14 +23,14 @@ from fairseq_paraphrase.data.two_languages import (
     padded_on,
     side_by_side,
 )
-from fairseq_paraphrase.data.vocabulary import EOS, PAD
-from fairseq_paraphrase.decoding.greedy import greedy_decode
-from fairseq_paraphrase.decoding.shortlist import Shortlist, bias_of
 from fairseq_paraphrase.errors import InputError, exit_on_input_error
+from fairseq_paraphrase.generators.native.greedy import greedy_decode
+from fairseq_paraphrase.generators.native.shortlist import Shortlist, bias_of
 from fairseq_paraphrase.models.unsupervised_transformer import NAME, UnsupervisedTransformer
-from fairseq_paraphrase.runtime.weights import Dense
+from fairseq_paraphrase.networks.weights import Dense
 from fairseq_paraphrase.tasks import validation_bleu
 from fairseq_paraphrase.tasks.paraphrase import ParaphraseConfig, ParaphraseTask, configure_run
+from fairseq_paraphrase.tokenizers.vocabulary import EOS, PAD
 
 LEAST_DENOISING = 0.1
 SCORES = ("round_trip_bleu", "source_bleu")

@@ -12,10 +12,10 @@ from torch import Tensor
 
 from fairseq_paraphrase import compat
 from fairseq_paraphrase.data.noise import DenoisingPairs, Noise
-from fairseq_paraphrase.data.words import WordFinder
 from fairseq_paraphrase.errors import InputError, exit_on_input_error
 from fairseq_paraphrase.models.residual_vqvae import NAME, ResidualVqvae
 from fairseq_paraphrase.tasks.paraphrase import ParaphraseConfig, ParaphraseTask, configure_run
+from fairseq_paraphrase.tokenizers.word_starts import WordFinder
 
 
 @dataclass

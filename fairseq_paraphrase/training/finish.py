@@ -4,16 +4,16 @@ from pathlib import Path
 from typing import NamedTuple
 from warnings import catch_warnings, simplefilter
 
-from fairseq_paraphrase.corpus.text import read_lines
-from fairseq_paraphrase.data.checkpoint_file import read_state
-from fairseq_paraphrase.decoding.engine import Engine
 from fairseq_paraphrase.errors import InputError, counted
 from fairseq_paraphrase.evaluation.bleu import IBLEU_ALPHA
 from fairseq_paraphrase.evaluation.scores import evaluate
+from fairseq_paraphrase.formats.text import read_lines
+from fairseq_paraphrase.generators.native.engine import Engine
 from fairseq_paraphrase.paraphraser import Paraphraser
 from fairseq_paraphrase.results import ShortfallWarning
 from fairseq_paraphrase.storage.card import training_history, updates_of
 from fairseq_paraphrase.storage.checkpoint import read_checkpoint
+from fairseq_paraphrase.storage.checkpoint_file import read_state
 from fairseq_paraphrase.storage.stored_model import StoredModel
 
 TESTED, TESTED_SLOWLY = 300, 20  # sentences, at most; BART takes seconds for each on a CPU

@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
-from fairseq_paraphrase.corpus.writing import replacing
 from fairseq_paraphrase.errors import MISREADINGS, InputError, check_format_version
+from fairseq_paraphrase.formats.writing import replacing
 
 FORMAT_VERSION = 1
 Kind = TypeVar("Kind", bound="Record")

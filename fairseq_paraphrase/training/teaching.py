@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import islice, tee
 from pathlib import Path
 
-from fairseq_paraphrase.corpus.jsonl import to_json
 from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.formats.jsonl import to_json
 from fairseq_paraphrase.training.record import Record
 
 PAIRS = "pairs.jsonl"

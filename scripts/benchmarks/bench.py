@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.measure import PARAPHRASE, execute
-from fairseq_paraphrase.corpus.text import read_lines
 from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.formats.text import read_lines
 
 QUORA_FILES = ("quora_duplicate_questions.tsv", "quora_duplicates.tsv")
 

@@ -13,10 +13,10 @@ from benchmarks.bench import Bench
 from benchmarks.measure import GPU, PARAPHRASE, THREADS, Report, Run, execute, run_module
 from benchmarks.stock_model import stock_checkpoint
 from fairseq_paraphrase import Paraphraser
-from fairseq_paraphrase.corpus.text import read_lines
-from fairseq_paraphrase.decoding.shortlist import COMMON_TOKENS
 from fairseq_paraphrase.evaluation.bleu import IBLEU_ALPHA
 from fairseq_paraphrase.evaluation.scores import evaluate
+from fairseq_paraphrase.formats.text import read_lines
+from fairseq_paraphrase.generators.native.shortlist import COMMON_TOKENS
 from fairseq_paraphrase.quiet import quietly
 from fairseq_paraphrase.storage.location import WEIGHTS
 

@@ -14,7 +14,7 @@ from torch import Tensor
 
 from benchmarks.bench import Bench
 from benchmarks.measure import GPU, Report, run_module
-from fairseq_paraphrase.modules.quantizer import Codebook, residual_mix
+from fairseq_paraphrase.networks.quantizer import Codebook, residual_mix
 
 CODES, WIDTH, DECAY, COMMITMENT = 65_536, 256, 0.999, 0.25
 VECTORS = 32 * 16 * 2  # sentences, positions and heads

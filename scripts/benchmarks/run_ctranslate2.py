@@ -19,10 +19,10 @@ sys.modules["torch"] = None  # type: ignore[assignment]  # CTranslate2 would loa
 import ctranslate2  # noqa: E402
 
 from benchmarks.arithmetic import WIDTH  # noqa: E402
-from fairseq_paraphrase.corpus.text import read_lines  # noqa: E402
-from fairseq_paraphrase.data.tokenizer import FOLDER, Tokenizer  # noqa: E402
-from fairseq_paraphrase.data.vocabulary import Vocabulary  # noqa: E402
+from fairseq_paraphrase.formats.text import read_lines  # noqa: E402
 from fairseq_paraphrase.storage.location import DICTIONARY  # noqa: E402
+from fairseq_paraphrase.tokenizers.tokenizer import FOLDER, Tokenizer  # noqa: E402
+from fairseq_paraphrase.tokenizers.vocabulary import Vocabulary  # noqa: E402
 
 LAYERS, HEADS, BATCH = 3, 4, 64
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from statistics import fmean
 
 from fairseq_paraphrase import Paraphraser
-from fairseq_paraphrase.corpus.text import read_lines
-from fairseq_paraphrase.data.tokenizer import FOLDER, Tokenizer
+from fairseq_paraphrase.formats.text import read_lines
+from fairseq_paraphrase.tokenizers.tokenizer import FOLDER, Tokenizer
 
 
 def main(model: str, file: str, beam: str) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from benchmarks.bench import Bench
 from benchmarks.decoding import model_folder
 from benchmarks.measure import PARAPHRASE, SCRIPTS, Report, execute
-from fairseq_paraphrase.corpus.text import read_lines, write_lines
+from fairseq_paraphrase.formats.text import read_lines, write_lines
 
 GROWTH = 10
 TINY_MODEL = SCRIPTS.parent / "tests" / "stored" / "1" / "conv"

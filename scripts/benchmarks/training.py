@@ -9,7 +9,7 @@ from typing import Any
 from benchmarks.arithmetic import ARCH, KERNEL, LAYERS, WIDTH, per_token
 from benchmarks.bench import Bench
 from benchmarks.measure import GPU, Process, Report, Run, execute
-from fairseq_paraphrase.data.vocabulary import Vocabulary
+from fairseq_paraphrase.tokenizers.vocabulary import Vocabulary
 
 WARM_UP = 2  # updates
 SAMPLED_COLUMNS = 2000  # the architecture's commonest and random tokens, without the batch's own

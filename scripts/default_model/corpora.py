@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from fairseq_paraphrase.corpus.text import read_lines
+from fairseq_paraphrase.formats.text import read_lines
 
 CORPORA = Path(__file__).parents[2] / "corpora"
 

@@ -16,8 +16,8 @@ from tabulate import tabulate
 from fairseq_paraphrase import Paraphraser, ShortfallWarning
 from fairseq_paraphrase.allocator import keep_freed_memory
 from fairseq_paraphrase.cli import shared
-from fairseq_paraphrase.corpus.text import read_lines, write_lines
 from fairseq_paraphrase.evaluation.usable import Grade, Judges, Shares, grades, is_clearly_changed
+from fairseq_paraphrase.formats.text import read_lines, write_lines
 
 
 def first_outputs(kinds: list[str], sources: list[str], outputs: list[str], judges: Judges) -> str:

@@ -16,7 +16,7 @@ from tabulate import tabulate
 
 from fairseq_paraphrase.allocator import keep_freed_memory
 from fairseq_paraphrase.checks import ready
-from fairseq_paraphrase.corpus.text import read_lines
+from fairseq_paraphrase.formats.text import read_lines
 
 PAWS_VALIDATION = 250  # the first rows, on which the check's base was chosen
 Labelled = list[tuple[str, str, bool]]

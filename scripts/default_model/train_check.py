@@ -18,7 +18,7 @@ from default_model.corpora import rows_in
 from fairseq_paraphrase.allocator import keep_freed_memory
 from fairseq_paraphrase.checks.entailment import Entailment, batches_of
 from fairseq_paraphrase.hub import Base
-from fairseq_paraphrase.networks import adapters, int8
+from fairseq_paraphrase.networks.pretrained import adapters, int8
 
 BASE, RANK = "cross-encoder/nli-deberta-v3-xsmall", 16
 BATCH_TOKENS, RATE, WARM_UP = 640, 7e-4, 30

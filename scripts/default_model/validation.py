@@ -10,7 +10,7 @@ import sys
 import zipfile
 from pathlib import Path
 
-from fairseq_paraphrase.corpus.text import read_lines, wording
+from fairseq_paraphrase.formats.text import read_lines, wording
 
 EACH = 50
 WORDS = range(4, 31)

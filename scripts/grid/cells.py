@@ -7,11 +7,11 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from fairseq_paraphrase.corpus.text import read_lines, write_lines
-from fairseq_paraphrase.corpus.writing import replacing
-from fairseq_paraphrase.data.word_pieces import words_of
 from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.formats.text import read_lines, write_lines
+from fairseq_paraphrase.formats.writing import replacing
 from fairseq_paraphrase.paraphraser import load_engine
+from fairseq_paraphrase.tokenizers.word_pieces import words_of
 from grid import recipes
 from grid.recipes import SYSTEMS, System
 

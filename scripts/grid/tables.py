@@ -10,13 +10,13 @@ import numpy as np
 from tabulate import tabulate
 
 from fairseq_paraphrase.cli import main as command
-from fairseq_paraphrase.corpus.outputs import read_outputs
-from fairseq_paraphrase.corpus.text import read_lines
-from fairseq_paraphrase.corpus.writing import replacing
 from fairseq_paraphrase.evaluation.bleu import IBLEU_ALPHA
 from fairseq_paraphrase.evaluation.measures import HEADERS, statistics
 from fairseq_paraphrase.evaluation.meteor import Meteor
 from fairseq_paraphrase.evaluation.scores import COPYING, from_statistics, signature_of
+from fairseq_paraphrase.formats.outputs import read_outputs
+from fairseq_paraphrase.formats.text import read_lines
+from fairseq_paraphrase.formats.writing import replacing
 from grid.cells import Split
 from grid.recipes import CONTROL, SYSTEMS
 

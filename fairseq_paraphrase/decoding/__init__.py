@@ -1,1 +1,0 @@
-"""Search for output sentences."""

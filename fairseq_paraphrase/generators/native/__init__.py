@@ -1,0 +1,1 @@
+"""Our own searches over our networks, and the generator that they make."""

@@ -1,0 +1,111 @@
+"""Our constrained beam search over any of our networks, as a generator of text."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import regex
+import torch
+
+from fairseq_paraphrase.generators.interface import Output, Prompt
+from fairseq_paraphrase.generators.lexicon import Lexicon
+from fairseq_paraphrase.generators.native.engine import Engine
+from fairseq_paraphrase.generators.native.penalties import Penalties
+from fairseq_paraphrase.generators.native.steering import Steering, token_bars
+from fairseq_paraphrase.generators.subword_lexicon import SmallModelLexicon, SubwordLexicon
+from fairseq_paraphrase.tokenizers.vocabulary import EOS, Tokens
+from fairseq_paraphrase.tuning import Search
+from fairseq_paraphrase.words import NUMBER_WORDS, WORD
+
+GROWTH, SLACK = 1.5, 8  # an output has at most this many tokens per source token, and these more
+DIGIT = regex.compile(r"\p{N}")
+
+
+class Encoded(NamedTuple):
+    source: Tokens
+    constraints: tuple[Tokens, ...]
+    avoid: Tokens
+
+    @property
+    def limit(self) -> int:
+        return int(GROWTH * len(self.source) + SLACK)
+
+
+class NativeGenerator:
+    def __init__(self, engine: Engine) -> None:
+        self.engine, self.tuning = engine, engine.model.tuning
+        self.longest_input, self.takes_hint = engine.longest_input, engine.network.takes_hint
+        kind = SubwordLexicon if engine.model.is_pretrained else SmallModelLexicon
+        self.subwords = kind(engine.tokenizer, engine.dictionary.symbols, engine.dictionary.count)
+        self.lexicon: Lexicon = self.subwords
+        self.bars = bars_for(self.subwords).to(engine.device)
+        spaced = [text != text.strip() for text in self.subwords.spellings]
+        ends = [text.strip() in ("?", ".", "!") for text in self.subwords.spellings]
+        ends[EOS] = True
+        self.spaced, self.ends = (torch.tensor(it, device=engine.device) for it in (spaced, ends))
+
+    def generate(self, prompts: Sequence[Prompt], search: Search, seed: int) -> list[list[Output]]:
+        search = replace(search, beam=min(search.beam, len(self.engine.dictionary) // 2 - 1))
+        encoded = list(map(self.encode, prompts))
+        sizes = [len(it.source) + 1 for it in encoded]
+        most = int(self.engine.search_tokens / search.beam**0.5)
+        work = partial(self.search_batch, search=search, seed=seed)
+        return self.engine.in_batches(work, encoded, sizes, most)
+
+    def encode(self, prompt: Prompt) -> Encoded:
+        index, encode = self.engine.dictionary.index, self.engine.encode
+        constraints = tuple(
+            tuple(map(index, self.subwords.pieces(it))) for it in prompt.constraints
+        )
+        avoid = tuple(token for text in prompt.avoid for token in (*encode(text), EOS))
+        return Encoded(encode(prompt.text), constraints, avoid)
+
+    def search_batch(self, batch: list[Encoded], search: Search, seed: int) -> list[list[Output]]:
+        """Outputs that were cut off at their limit are left out."""
+        keys = (f"{seed} {search} {it.source}" for it in batch if search.temperature)
+        seeds = [zlib.crc32(key.encode()) for key in keys]
+        sources, constraints = [it.source for it in batch], [it.constraints for it in batch]
+        bonus, temperature = search.constraint_bonus, search.temperature
+        steering = Steering(self.bars, constraints, bonus, temperature, seeds)
+        if search.copy_penalty or search.early_end_penalty:
+            steering.penalties = self.penalties(batch, search)
+        limits = [it.limit for it in batch]
+        found = self.engine.search(sources, steering, search.beam, limits, search.overlap)
+        return [
+            [
+                Output(self.engine.decode(tokens), log_prob, len(tokens) + 1)
+                for tokens, log_prob in hypotheses
+                if len(tokens) < limit
+            ]
+            for hypotheses, limit in zip(found, limits, strict=True)
+        ]
+
+    def penalties(self, batch: list[Encoded], search: Search) -> Penalties:
+        source = self.engine.pad([it.source for it in batch], left=True)
+        avoid = self.engine.pad([it.avoid for it in batch])[:, :-1]
+        tokens = torch.cat([source, avoid], dim=1)
+        endings = torch.cat([self.ends[source], torch.zeros_like(avoid)], dim=1)
+        lengths = source.new_tensor([len(it.source) for it in batch])
+        copying = search.copy_penalty * self.spaced[tokens]
+        return Penalties(tokens, copying, search.early_end_penalty * endings, lengths)
+
+
+def bars_for(lexicon: SubwordLexicon) -> torch.Tensor:
+    """Numbers come only as constraints, and tokens that training never showed do not come."""
+    spellings = lexicon.spellings
+    forbidden = [
+        not seen or bool(DIGIT.search(text)) or (text != text.strip() and is_number_word(text))
+        for text, seen in zip(spellings, lexicon.seen, strict=True)
+    ]
+    # Where pieces carry their space at the end, no piece runs on from a finished word.
+    leading = any(text.startswith(" ") for text in spellings)
+    suffixes = [leading and bool(WORD.match(text)) for text in spellings]
+    endings = ["?" in text for text in spellings]
+    forbidden[EOS], endings[EOS] = False, True
+    return token_bars(*map(torch.tensor, (forbidden, suffixes, endings)))
+
+
+def is_number_word(piece: str) -> bool:
+    return piece.strip().lower() in NUMBER_WORDS

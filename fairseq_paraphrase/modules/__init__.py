@@ -1,1 +1,0 @@
-"""Plain torch pieces that the models are built from."""

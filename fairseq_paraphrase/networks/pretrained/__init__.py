@@ -1,0 +1,1 @@
+"""BART, T5 and DeBERTa from Hugging Face files, with adapters and 8-bit layers."""

@@ -1,0 +1,1 @@
+"""Subwords, dictionaries and pretrained vectors."""

@@ -1,0 +1,109 @@
+"""Subwords as fastBPE makes them. subword-nmt learns and applies the codes, with no compiler."""
+
+import io
+import json
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import redirect_stderr
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.formats.text import read_lines, write_lines
+from fairseq_paraphrase.tokenizers.dictionary_pieces import UNKNOWN
+from fairseq_paraphrase.tokenizers.sentencepiece_pieces import default_size
+from fairseq_paraphrase.tokenizers.word_starts import CONTINUATION_MARK as MORE
+
+CODES, VOCABULARY = "codes", "pieces.json"
+HEADER = "#version: 0.2"  # subword-nmt's name for fastBPE's way of marking a word's end
+RESERVED = ("<s>", "</s>", "<pad>", UNKNOWN)
+REMEMBERED_WORDS = 2**16
+
+
+def library(module: str) -> Any:
+    try:
+        return import_module(f"subword_nmt.{module}")
+    except ImportError:
+        raise InputError(
+            "fastBPE codes need an extra: pip install 'fairseq-paraphrase[fastbpe]'"
+        ) from None
+
+
+class FastBpePieces:
+    """A piece unseen in training is spelt in characters, and an unseen character is ``<unk>``."""
+
+    kind = "fastbpe"
+
+    def __init__(self, merges: Sequence[str], vocabulary: Sequence[str]) -> None:
+        self.merges, self.vocabulary = list(merges), list(vocabulary)
+        self._kept = frozenset(vocabulary)
+        self._bpe = library("apply_bpe").BPE(io.StringIO("\n".join([HEADER, *merges])))
+
+    @classmethod
+    def learn(
+        cls, sentences: Sequence[str], size: int | None, codes: Path | None = None
+    ) -> "FastBpePieces":
+        words = Counter(word for sentence in sentences for word in sentence.split())
+        singles = [it + mark for it in sorted(set("".join(words))) for mark in (MORE, "")]
+        wanted = (size or default_size(sentences)) - len(singles)
+        merges = read_codes(codes) if codes else learn_merges(words, wanted)
+        pieces = cls(merges, [])._bpe.segment_tokens(word for word, _ in words.most_common())
+        usable = (it for it in pieces if it not in RESERVED)
+        return cls(merges, list(dict.fromkeys([*singles, *usable])))
+
+    @classmethod
+    def load(cls, folder: Path) -> "FastBpePieces":
+        vocabulary = json.loads((folder / VOCABULARY).read_text(encoding="utf-8"))
+        return cls(read_codes(folder / CODES), vocabulary)
+
+    def save(self, folder: Path) -> None:
+        # fastBPE demands a count after each merge, and goes by their order alone.
+        write_lines(folder / CODES, (f"{merge} 1" for merge in self.merges))
+        (folder / VOCABULARY).write_text(json.dumps(self.vocabulary), encoding="utf-8")
+
+    def split(self, text: str) -> list[str]:
+        if len(self._bpe.cache) > REMEMBERED_WORDS:
+            self._bpe.cache.clear()
+        pieces = []
+        for word in text.split():
+            *inner, last = self._bpe.segment_tokens([word])
+            for letters, mark in [*((it.removesuffix(MORE), MORE) for it in inner), (last, "")]:
+                # At the end of a word, a piece like "a@@" would read as the start of one.
+                if letters + mark in self._kept and (mark or not letters.endswith(MORE)):
+                    pieces.append(letters + mark)
+                else:
+                    spelt = [*(it + MORE for it in letters[:-1]), letters[-1] + mark]
+                    pieces += [it if it in self._kept else UNKNOWN for it in spelt]
+        return pieces
+
+    def to_bytes(self, piece: str) -> bytes | None:
+        if piece not in self._kept:
+            return None
+        return (piece.removesuffix(MORE) if piece.endswith(MORE) else f"{piece} ").encode()
+
+
+def learn_merges(words: Counter[str], count: int) -> list[str]:
+    lines, codes = [f"{word} {times}" for word, times in words.items()], io.StringIO()
+    if any(len(word) > 1 for word in words):
+        with redirect_stderr(io.StringIO()):  # its progress bar
+            library("learn_bpe").learn_bpe(lines, codes, count, is_dict=True)
+    if not (merges := codes.getvalue().splitlines()[1:]):
+        raise InputError("--tokens fastbpe: found nothing to merge; give more text or pieces")
+    return merges
+
+
+def read_codes(path: Path) -> list[str]:
+    """fastBPE's file, or subword-nmt's, which has a header and no counts."""
+    merges = []
+    for number, line in enumerate(read_lines(path), 1):
+        if (fields := line.strip(" ").split(" ")) == [""] or line.strip() == HEADER:
+            continue
+        if line.startswith("#version") or not (
+            len(fields) == 2 or (len(fields) == 3 and fields[2].isdecimal())
+        ):
+            raise InputError.at(path, number, "not two pieces and a count, as in fastBPE's codes")
+        merges.append(" ".join(fields[:2]))
+    if not merges:
+        raise InputError(f"{path}: holds no codes")
+    return merges

@@ -1,0 +1,144 @@
+"""Translation without parallel text, on a cipher whose answers are known."""
+
+from argparse import Namespace
+
+import numpy as np
+import pytest
+import torch
+from fairseq.data import Dictionary
+from helpers import PLUGIN, build_run, decoded, logged, run
+from toy_language import cipher, sentences
+
+from fairseq_paraphrase import Paraphraser
+from fairseq_paraphrase.cli import main
+from fairseq_paraphrase.criterions.back_translation_loss import Exercise, exercise_nll
+from fairseq_paraphrase.data.two_languages import BatchNoise, padded_on
+from fairseq_paraphrase.evaluation.bleu import bleu_from, bleu_statistics
+from fairseq_paraphrase.formats.text import read_lines, write_lines
+from fairseq_paraphrase.paraphraser import load_engine
+from fairseq_paraphrase.tasks.unsupervised_translation import denoising_weight
+from fairseq_paraphrase.tokenizers.vocabulary import EOS, PAD, UNK
+
+TASK = [*PLUGIN[:2], "--task", "unsupervised_translation"]
+UPDATES = 150
+
+
+def arguments(data, *flags):
+    recipe = "--arch unsupervised_transformer_tiny --criterion back_translation_loss --lr 0.005"
+    recipe += " --optimizer adam --max-tokens 300 --num-workers 0 --log-format json"
+    return [data / "bin", *TASK, *recipe.split(), *flags]
+
+
+@pytest.fixture(scope="module")
+def toy(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("toy")
+    plain, ciphered = sentences(1500, seed=1), sentences(1200, seed=2)
+    ciphered = [cipher(it) for it in ciphered if it not in plain]
+    test = [it for it in sentences(60, seed=3) if it not in plain and cipher(it) not in ciphered]
+    for name, lines in {"a": plain, "b": ciphered, "x": test, "y": map(cipher, test)}.items():
+        write_lines(folder / name, lines)
+    a, b, x, y, data, pairs = (str(folder / it) for it in ("a", "b", "x", "y", "data", "pairs"))
+    main(["prepare", a, b, "--two-languages", "--vocab-size", "600", "--out", data])
+    main(["prepare", x, y, "--tokenizer", data, "--out", pairs])
+    return folder
+
+
+@pytest.fixture(scope="module")
+def trained(toy):
+    flags = ["--max-update", UPDATES, "--save-dir", toy, "--no-epoch-checkpoints"]
+    flags += ["--validate-interval", 99, "--save-interval", 99, "--back-translation-from", 30]
+    log = run("fairseq-train", *arguments(toy / "data", *flags)).stdout
+    return Namespace(checkpoint=toy / "checkpoint_last.pt", log=log)
+
+
+@pytest.mark.parametrize(("source", "target"), [("src", "tgt"), ("tgt", "src")])
+def test_it_learns_the_cipher_without_seeing_a_pair(toy, trained, source, target):
+    flags = ["--path", trained.checkpoint, "-s", source, "-t", target, "--gen-subset", "train"]
+    outputs = decoded(run("fairseq-generate", toy / "pairs/bin", *TASK, *flags, "--beam", 1).stdout)
+    answers = read_lines(toy / f"pairs/text/train.{target}")
+    assert np.mean([outputs[number] == it for number, it in enumerate(answers)]) > 0.8
+
+
+def test_validation_tells_a_round_trip_from_a_copy(trained):
+    plain = sentences(200, seed=4)
+    true_overlap = bleu_from(bleu_statistics(list(map(cipher, plain)), [plain]))
+    (scores,) = logged(trained.log, "valid")
+    assert float(scores["round_trip_bleu"]) > 80
+    assert float(scores["source_bleu"]) == pytest.approx(true_overlap, abs=5)
+
+
+def test_the_exported_model_goes_there_and_back(trained, tmp_path, command):
+    command("export", trained.checkpoint, "--out", tmp_path, "--pivots", 3)
+    assert load_engine(tmp_path, None).trip.pivots == 3
+    text, other = "my loyal dog barks and the green frog croaks near pond", sentences(1, seed=9)[0]
+    assert load_engine(tmp_path, None).sample([text], temperature=0, seed=1) == [text]
+    same, different = Paraphraser.load(tmp_path, check=False).score([(text, text), (text, other)])
+    assert same.forward > -2 > -10 > different.forward
+
+
+def test_the_fast_network_scores_as_the_one_that_trains(toy):
+    task, model, _ = build_run(arguments(toy / "data"))
+    task.load_dataset("valid")
+    batch = task.dataset("valid").collater([task.dataset("valid")[index] for index in (0, -1)])
+    source, target = batch["net_input"]["src_tokens"], batch["target"]
+    losses = []
+    for language in (0, 1):
+        network = model.translator_into(language)
+        (features,) = network.features(source, [batch["net_input"]["prev_output_tokens"]])
+        logits = network.output(features).transpose(1, 2)
+        fast = torch.nn.functional.cross_entropy(logits, target, ignore_index=PAD, reduction="sum")
+        losses.append(exercise_nll(model.eval(), Exercise("", 1, source, target, language)).item())
+        assert fast.item() == pytest.approx(losses[-1], rel=1e-4)
+    assert losses[0] != pytest.approx(losses[1], rel=1e-3)
+
+
+def test_parallel_files_are_not_read_as_pairs(toy):
+    task, _, _ = build_run(arguments(toy / "pairs"))
+    task.load_dataset("train")
+    items = [task.dataset("train")[index] for index in range(len(task.dataset("train")))]
+    texts = [[task.to_text(it[side][None])[0] for side in ("source", "target")] for it in items]
+    assert sorted(x for x, _ in texts) == sorted(read_lines(toy / "pairs/text/train.src"))
+    assert np.mean([cipher(x) == y for x, y in texts]) < 0.3
+
+
+def test_noise_moves_drops_and_blanks_whole_words():
+    words = Dictionary()
+    for symbol in [*(f"\u2581{n}" for n in range(10)), "x"]:
+        words.add_symbol(symbol)
+    suffix = len(words) - 1
+    row = [token for n in range(10) for token in (4 + n, suffix)]
+    batch = torch.tensor([[*row, EOS]] * 200 + [[4, suffix, EOS] + [PAD] * 18])
+
+    def first_pieces(noise):
+        noisy = noise(batch, 1)
+        assert noisy[:, -1].eq(EOS).all()
+        assert noisy.equal(noise(batch, 1))
+        rows = padded_on("right", noisy)[:200]
+        assert set(rows[:, 1::2].flatten().tolist()) <= {suffix, UNK, PAD}
+        return rows[:, :-1:2]
+
+    moves = first_pieces(BatchNoise(words, 3, 0, 0)) - 4 - torch.arange(10)
+    assert moves.abs().max() == 3
+    dropped = first_pieces(BatchNoise(words, 0, 0.2, 0))
+    assert dropped.le(EOS).float().mean() == pytest.approx(0.2, abs=0.03)
+    blanked = first_pieces(BatchNoise(words, 0, 0, 0.2))
+    assert blanked.eq(UNK).float().mean() == pytest.approx(0.2, abs=0.03)
+
+
+def test_denoising_fades_to_a_tenth():
+    weights = [denoising_weight(updates, 100) for updates in (-5, 0, 50, 100, 999)]
+    assert weights == pytest.approx([1, 1, 0.55, 0.1, 0.1])
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--arch", "transformer_tiny"], "needs --arch unsupervised_transformer"),
+        (["--criterion", "cross_entropy"], "needs --criterion back_translation_loss"),
+        (["--word-blank", "1"], "--word-blank must be"),
+        (["--train-subset", "more"], "holds no more set in both src and tgt"),
+    ],
+)
+def test_impossible_flags_are_refused(toy, flags, message):
+    with pytest.raises(SystemExit, match=message):
+        build_run(arguments(toy / "data", *flags))
