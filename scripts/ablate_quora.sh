@@ -3,7 +3,7 @@
 #
 #   scripts/ablate_quora.sh QUORA_TSV OUT [RUNS...]
 set -euo pipefail
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/lib/common.sh"
 [ $# -ge 2 ] || { sed -n '2,4s/^# \{0,1\}//p' "$0" >&2 && exit 2; }
 out=$2 copy="--arch conv_copy_generator_small"
 declare -A flags=(

@@ -5,7 +5,7 @@
 #
 # The test pairs are 500 of Quora II, whose questions are not in training.
 set -euo pipefail
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/lib/common.sh"
 [ $# -ge 2 ] || { sed -n '2,6s/^# \{0,1\}//p' "$0" >&2 && exit 2; }
 out=$2
 declare -A flags=(

@@ -4,7 +4,7 @@
 set -euo pipefail
 export VENV=${VENV:-$(cd "$(dirname "$0")/.." && pwd)/.venv}
 "$(dirname "$0")/setup.sh"
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/lib/common.sh"
 
 [ $# -gt 0 ] || set -- "$root/fairseq_paraphrase/sample/model_written_pairs.tsv"
 fairseq-paraphrase train --minutes 2 --out "runs/demo-$(date +%Y%m%d-%H%M%S)" "$@"

@@ -5,7 +5,7 @@
 #
 # BART paraphrases SENTENCES (8,000) further questions for the student. Run it again to resume.
 set -euo pipefail
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/lib/common.sh"
 [ $# -ge 2 ] || { sed -n '2,6s/^# \{0,1\}//p' "$0" >&2 && exit 2; }
 out=$2
 

@@ -5,7 +5,7 @@
 #
 # Run it again to resume. SPLIT=quora2 picks the set without leakage.
 set -euo pipefail
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/lib/common.sh"
 [ $# -ge 2 ] || { sed -n '2,6s/^# \{0,1\}//p' "$0" >&2 && exit 2; }
 pairs=$1 out=$2 split=${SPLIT:-quora1}
 shift 2
@@ -22,4 +22,4 @@ if [ ! -d "$out/model" ]; then
 fi
 save "$out/test.out" fairseq-paraphrase generate --no-check --model "$out/model" \
   --input "$out/data/text/test.src"
-python "$root/scripts/seen_and_unseen.py" "$out/data" "$out/test.out"
+python "$root/scripts/lib/seen_and_unseen.py" "$out/data" "$out/test.out"

@@ -7,7 +7,7 @@
 # SYSTEMS="residual plain" picks among supervised, unsupervised, denoising, plain and residual, the
 # students supervised-distilled, unsupervised-distilled and residual-distilled, and checklist.
 set -euo pipefail
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/lib/common.sh"
 usage() { sed -n '2,8s/^# \{0,1\}//p' "$0" >&2 && exit 2; }
 [ $# -ge 3 ] || usage
 size=$1 data=$2 out=$3 text=$3/text
@@ -110,7 +110,7 @@ make_model() {
   esac
 }
 
-[ -f "$text/lm1b.en" ] || python "$root/scripts/translation_corpus.py" "$size" "$data" "$text"
+[ -f "$text/lm1b.en" ] || python "$root/scripts/lib/translation_corpus.py" "$size" "$data" "$text"
 all=({,un}supervised{,-distilled} denoising plain residual{,-distilled})
 for system in ${SYSTEMS:-${all[*]}}; do
   make_model "$system"
@@ -120,7 +120,7 @@ for system in ${SYSTEMS:-${all[*]}}; do
   }
   if [[ $system == *supervised ]]; then
     save "$run/translation.json" \
-      python "$root/scripts/translation_bleu.py" "$run/model" "$text"/test.{en,de}
+      python "$root/scripts/lib/translation_bleu.py" "$run/model" "$text"/test.{en,de}
   fi
   evaluate identification identification "${translations[@]}" $ranked \
     --mrpc "$data"/mrpc/msr_paraphrase_{train,test}.txt --sts "$data"/stsb/sts-{train,test}.csv
@@ -128,6 +128,6 @@ for system in ${SYSTEMS:-${all[*]}}; do
   evaluate sst2 augmentation --train "$data/sst2/sst2-cased.train.tsv" \
     --test "$data/sst2/sst2-cased.test.tsv"
   evaluate trec augmentation --train "$data/trec/train_5500.label" --test "$data/trec/TREC_10.label"
-  python "$root/scripts/lm1b_tables.py" "$out" >"$out/tables.md"
+  python "$root/scripts/lib/lm1b_tables.py" "$out" >"$out/tables.md"
 done
 cat "$out/tables.md"

@@ -7,7 +7,7 @@
 # Run it again to resume. MINUTES=5 trains for five more minutes, saves and stops.
 # SPLIT=quora2 or quora3 picks another of the paper's sets.
 set -euo pipefail
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/lib/common.sh"
 usage() { sed -n '2,8s/^# \{0,1\}//p' "$0" >&2 && exit 2; }
 [ $# -ge 3 ] || usage
 size=$1 pairs=$2 out=$3 split=${SPLIT:-quora1}
@@ -36,12 +36,12 @@ prepare_quora "$pairs" "$out/data" "$split"
 
 last=$out/checkpoint_last.pt
 if [ -n "${MINUTES:-}" ]; then
-  hours=$(python "$root/scripts/run_state.py" "$last" --stop-after "$MINUTES")
+  hours=$(python "$root/scripts/lib/run_state.py" "$last" --stop-after "$MINUTES")
   recipe+=(--stop-time-hours "$hours")
 fi
 train "$out/train.log" "$out/data/bin" --save-dir "$out" "${recipe[@]}" "$@"
 
-state=$(python "$root/scripts/run_state.py" "$last")
+state=$(python "$root/scripts/lib/run_state.py" "$last")
 if [ "$state" = finished ]; then
   generate_and_score "$out/data" "$out/checkpoint_best.pt" "$out/test.out"
 else

@@ -5,7 +5,7 @@
 #
 # No question of the validation or test pairs is trained on. Run it again to resume.
 set -euo pipefail
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/lib/common.sh"
 [ $# -ge 3 ] || { sed -n '2,6s/^# \{0,1\}//p' "$0" >&2 && exit 2; }
 duplicates=$1 others=$2 out=$3
 shift 3
@@ -13,7 +13,7 @@ use_task vq_autoencoding residual_vq_loss
 prepare() { [ -d "$out/$1/bin" ] || fairseq-paraphrase prepare "${@:2}" --out "$out/$1"; }
 
 prepare split "$duplicates" --split quora1 --lowercase
-save "$out/questions.txt" python "$root/scripts/unpaired_questions.py" "$duplicates" "$others" \
+save "$out/questions.txt" python "$root/scripts/lib/unpaired_questions.py" "$duplicates" "$others" \
   --held-out "$out"/split/text/{valid,test}.{src,tgt}
 prepare data "$out/questions.txt" --unpaired --tokens gpt2 --vocab-size 16000 --lowercase
 prepare pairs "$duplicates" --split quora1 --tokenizer "$out/data"

@@ -1,5 +1,5 @@
 # Sourced by the other scripts: finds the commands and holds the steps that they share.
-root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 # An active virtual environment wins over the one that setup.sh makes.
 export PATH=${VENV:-${VIRTUAL_ENV:-$root/.venv}}/bin:$PATH
 # fairseq and hydra print dozens of deprecation warnings that a user can do nothing about.
