@@ -8,7 +8,7 @@ VERSION = re.findall('__version__ = "(.+)"', (HERE / "fairseq_paraphrase/__init_
     0
 ]
 
-# The official fairseq does not import on Python 3.11 or later; docs/install.md explains the forks.
+# The official fairseq does not import on Python 3.11 or later; the docs explain the forks.
 HAS_WHEEL = 'sys_platform == "linux" and platform_machine == "x86_64" and python_version < "3.13"'
 NO_WHEEL = 'sys_platform != "linux" or platform_machine != "x86_64" or python_version >= "3.13"'
 FORK = 'python_version >= "3.11"'

@@ -12,6 +12,7 @@ from fairseq_paraphrase.checks.similarity import DEFAULT_MODEL, Meaning
 from fairseq_paraphrase.checks.verdict import Check
 from fairseq_paraphrase.errors import InputError, counted
 from fairseq_paraphrase.languages import language_code
+from fairseq_paraphrase.quiet import quietly
 from fairseq_paraphrase.results import PairScore, Paraphrase, Paraphrases, ShortfallWarning
 from fairseq_paraphrase.rewriting.assembly import put_together, take_apart
 from fairseq_paraphrase.rewriting.request import Request, require_count, require_text
@@ -260,9 +261,10 @@ class Paraphraser:
 
 def load_engine(model: str | os.PathLike[str], device: str | None, exact: bool = False) -> "Engine":
     path = find_model(model)
-    from fairseq_paraphrase.generators.native.opening import (  # these need torch
-        engine_of,
-        read_model,
-    )
+    with quietly():
+        from fairseq_paraphrase.generators.native.opening import (  # these need torch
+            engine_of,
+            read_model,
+        )
 
     return engine_of(read_model(path), device, exact)

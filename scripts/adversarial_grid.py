@@ -1,6 +1,6 @@
 """The comparisons of Vizcarra and Ochoa-Luna: train and test each cell, and write the tables.
 
-Run it again to resume, or to add cells. docs/comparisons.md describes the grid.
+Run it again to resume, or to add cells. docs/papers/results.md describes the grid.
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Time this plugin against stock fairseq, CTranslate2 and vector-quantize-pytorch.
 
-Needs the ``benchmark`` extra and an idle machine. docs/performance.md has the method.
+Needs the ``benchmark`` extra and an idle machine. docs/reference/performance.md has the method.
 """
 
 import argparse

@@ -11,7 +11,7 @@ use_task unsupervised_translation back_translation_loss
 read -ra recipe <<<"$(small_unsupervised 500)"
 
 [ -f "$out/test.cipher" ] || python "$root/scripts/lib/encipher.py" "$text" "$out"
-[ -d "$out/data/bin" ] || fairseq-paraphrase prepare "$out"/unpaired.{plain,cipher} \
+[ -d "$out/data/bin" ] || fairseq-paraphrase prepare "$out"/unpaired.{plain,cipher} --split random \
   --two-languages --vocab-size 6000 --out "$out/data"
 for variant in both:100 denoising:1000000; do
   run=$out/${variant%:*}

@@ -3,7 +3,7 @@
 #
 #   scripts/train_lm1b.sh small|paper DATA OUT [FAIRSEQ-TRAIN FLAGS...]
 #
-# docs/results.md describes DATA. small is for a CPU, and paper for a GPU. Run it again to resume.
+# docs/papers/results.md describes DATA. small is for a CPU, and paper for a GPU. Run it again to resume.
 # SYSTEMS="residual plain" picks among supervised, unsupervised, denoising, plain and residual, the
 # students supervised-distilled, unsupervised-distilled and residual-distilled, and checklist.
 set -euo pipefail
@@ -53,7 +53,7 @@ export MALLOC_TRIM_THRESHOLD_=${MALLOC_TRIM_THRESHOLD_:-2147483647}
 translations=(--translations "$data"/multiref/newstest2020.zh-en.ref.*.en)
 
 # The recipes above are split into words on purpose.
-prepare() { [ -d "$out/$1/bin" ] || fairseq-paraphrase prepare --out "$out/$1" "${@:2}"; }
+prepare() { [ -d "$out/$1/bin" ] || fairseq-paraphrase prepare --split random --out "$out/$1" "${@:2}"; }
 
 # learn_to_copy FOLDER FLAGS...: each side of the parallel text as its own translation. Without this
 # start, a short run ends before its decoder has learnt to look at the source.

@@ -15,7 +15,7 @@ prepare() { [ -d "$out/$1/bin" ] || fairseq-paraphrase prepare "${@:2}" --out "$
 prepare split "$duplicates" --split quora1 --lowercase
 save "$out/questions.txt" python "$root/scripts/lib/unpaired_questions.py" "$duplicates" "$others" \
   --held-out "$out"/split/text/{valid,test}.{src,tgt}
-prepare data "$out/questions.txt" --unpaired --tokens gpt2 --vocab-size 16000 --lowercase
+prepare data "$out/questions.txt" --unpaired --split random --tokens gpt2 --vocab-size 16000 --lowercase
 prepare pairs "$duplicates" --split quora1 --tokenizer "$out/data"
 
 if [ ! -f "$out/model/config.json" ]; then

@@ -75,8 +75,8 @@ class Shares:
     @classmethod
     def of(cls, sources: Sequence[str], outputs: Sequence[str], found: Sequence[Grade]) -> "Shares":
         counts, overlap = Counter(found), bleu_from(bleu_statistics(outputs, [sources]))
-        shares = {grade.value: round(100 * counts[grade] / len(found), 2) for grade in Grade}
-        return cls(**shares, source_bleu=round(overlap, 2))
+        shares = {grade.value: round(100 * counts[grade] / len(found), 4) for grade in Grade}
+        return cls(**shares, source_bleu=round(overlap, 4))
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,9 @@ def read_rated_pairs(path: Path, encoding: str | None, binary: bool) -> list[Rat
         except ValueError:
             value = math.nan
         if not math.isfinite(value) or (binary and value not in (0, 1)):
-            cause = f"the rating {rating!r} is not {'0 or 1' if binary else 'a number such as 2.5'}"
+            cause = (
+                f"the rating {rating!r:.40} is not {'0 or 1' if binary else 'a number such as 2.5'}"
+            )
             raise InputError.at(path, row.line, cause)
         texts += pair
         values.append(value)

@@ -7,7 +7,6 @@ from itertools import islice
 import regex
 
 from fairseq_paraphrase.generators.lexicon import Lexicon
-from fairseq_paraphrase.tokenizers.dictionary_pieces import UNKNOWN
 from fairseq_paraphrase.tokenizers.tokenizer import Tokenizer
 from fairseq_paraphrase.tokenizers.vocabulary import FAMILIAR
 from fairseq_paraphrase.words import NUMBER_WORDS
@@ -49,7 +48,7 @@ class SubwordLexicon(Lexicon):
         characters = set(text.lower() if self.lowercase else text) - self.characters
         if not all(c.isspace() or (c.isascii() and c.isprintable()) for c in characters):
             return False
-        return UNKNOWN not in self.pieces(f" {text}")
+        return None not in map(self.tokenizer.pieces.to_bytes, self.pieces(f" {text}"))
 
     def is_strange(self, unit: str) -> bool:
         return self.remembered(unit)

@@ -1,4 +1,4 @@
-"""The convolutional generator with copy attention; docs/copying.md describes it."""
+"""The convolutional generator with copy attention; docs/papers/copying.md describes it."""
 
 from dataclasses import dataclass
 from typing import Any

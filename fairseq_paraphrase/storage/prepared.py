@@ -15,7 +15,6 @@ from fairseq_paraphrase.formats.folders import replacing_entries
 from fairseq_paraphrase.formats.own_files import RESULT_FILE, files_in
 from fairseq_paraphrase.formats.text import write_lines
 from fairseq_paraphrase.quiet import quietly
-from fairseq_paraphrase.tokenizers.dictionary_pieces import UNKNOWN
 from fairseq_paraphrase.tokenizers.tokenizer import FOLDER, Tokenizer, as_model_input
 from fairseq_paraphrase.tokenizers.vectors import save_vectors
 
@@ -93,5 +92,6 @@ def write_text_and_tokens(
             write_lines(folder / "tokens" / f"{split}.{side}", encoded)
             if split == "train":
                 counts.update(piece for line in encoded for piece in line.split())
-    del counts[UNKNOWN]  # fairseq has its own
-    write_lines(folder / "tokens" / "dict.txt", (f"{p} {n}" for p, n in counts.most_common()))
+    # Whatever the tokeniser cannot spell becomes fairseq's own <unk>.
+    known = [it for it in counts.most_common() if tokenizer.pieces.to_bytes(it[0]) is not None]
+    write_lines(folder / "tokens" / "dict.txt", (f"{p} {n}" for p, n in known))

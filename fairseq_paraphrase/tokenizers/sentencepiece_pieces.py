@@ -7,7 +7,6 @@ from pathlib import Path
 import sentencepiece
 
 from fairseq_paraphrase.errors import InputError
-from fairseq_paraphrase.tokenizers.dictionary_pieces import UNKNOWN
 
 SPACE = "\u2581"  # how sentencepiece writes a space
 SPACE_AS_BYTES = [f"<0x{byte:02X}>" for byte in SPACE.encode()]
@@ -77,7 +76,7 @@ class SentencePieces:
         pieces = list(self._processor.encode(first, out_type=str))
         for part in others:
             pieces += SPACE_AS_BYTES + self._processor.encode(part, out_type=str)
-        return [piece if piece in self.ids else UNKNOWN for piece in pieces]
+        return pieces
 
     def to_bytes(self, piece: str) -> bytes | None:
         return self._bytes.get(piece)

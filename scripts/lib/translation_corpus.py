@@ -1,6 +1,6 @@
 """The training text of scripts/train_lm1b.sh, without any sentence that is later tested on.
 
-It writes lm1b.en, parallel.{en,de}, unpaired.{en,de} and test.{en,de}. docs/translation.md
+It writes lm1b.en, parallel.{en,de}, unpaired.{en,de} and test.{en,de}. docs/papers/results.md
 describes the folders that it reads.
 """
 

@@ -10,8 +10,8 @@ from helpers import PACKAGE, build_run, run, train, train_arguments
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from fairseq_paraphrase.formats.text import read_lines
-from fairseq_paraphrase.generators.native import engine as engines
 from fairseq_paraphrase.generators.native import pruning
+from fairseq_paraphrase.generators.native.opening import engine_of, read_model
 from fairseq_paraphrase.generators.native.penalties import Penalties
 from fairseq_paraphrase.generators.native.steering import Steering
 from fairseq_paraphrase.networks import convolution
@@ -97,10 +97,10 @@ def test_training_has_the_loss_and_gradients_of_fairseqs_modules(data, tmp_path,
     torch.testing.assert_close(*results, atol=1e-5, rtol=1e-4)
 
 
-def test_a_shortlist_limits_the_search_unless_it_is_exact(text_run, monkeypatch):
-    monkeypatch.setattr(engines, "COMMON_TOKENS", 20)
+def test_a_shortlist_limits_the_search_unless_it_is_exact(text_run):
+    (model := read_model(text_run.folder)).own_tuning = {"shortlist": 20}
     for exact in (False, True):
-        engine = load_engine(text_run.folder, "cpu", exact)
+        engine = engine_of(model, "cpu", exact)
         sentences = held_out(engine, training_folder(text_run.folder) / "data")
         foreign = [
             {token for it in found for token in it.tokens} - {*range(20), *source}

@@ -96,13 +96,13 @@ def test_an_adapter_learns_and_its_checkpoint_holds_nothing_of_its_base(trained)
 
 def test_the_folder_decodes_as_the_stock_command_does(trained):
     sources = read_lines(trained.data / "text" / "test.src")[:4]
-    flags = [trained.data / "bin", *PLUGIN, "--path", trained.checkpoint, "--max-len-b", 12]
+    flags = [trained.data / "bin", *PLUGIN, "--path", trained.checkpoint, "--max-len-b", 300]
     stock = decoded(
         run("fairseq-interactive", *flags, "--beam", 1, input="\n".join(sources)).stdout
     )
     ours = load_engine(trained.model, "cpu", exact=True).sample(sources, 0, 1)
     assert len(stock) == 4
-    assert all(text and ours[index].startswith(text) for index, text in stock.items())
+    assert all(ours[index] and text.startswith(ours[index]) for index, text in stock.items())
 
 
 def test_a_base_with_other_weights_is_refused(trained, tmp_path):

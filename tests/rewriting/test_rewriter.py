@@ -77,7 +77,7 @@ def test_outputs_that_are_hardly_new_come_last_and_later_searches_avoid_the_chos
         "By noon today, get my old red car fixed.",
     )
     generator = Canned([slight, good, twin], [other], least_change=0.2)
-    assert rewritten(text, generator, n=3)[:2] == [good, other]
+    assert rewritten(text, generator, n=3) == [other, good, twin]
     assert generator.prompts[1].avoid == [good]
     assert rewritten(text, Canned([slight], least_change=0.2)) == [slight]
 

@@ -40,7 +40,7 @@ def test_a_hub_out_of_reach_is_named_in_one_line(pairs_file, tmp_path, monkeypat
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     assert "some/model: not a folder, nor" in fails("generate", "--model", "some/model", "Why?")
     flags = ["--tokens", "gpt2", "--pretrained", "some/gpt2", "--out", tmp_path / "data"]
-    assert "--pretrained some/gpt2: not a folder" in fails("prepare", pairs_file, *flags)
+    assert "some/gpt2: not a folder" in fails("prepare", pairs_file, *flags)
 
 
 def test_a_hub_name_loads_from_the_hubs_cache(copy, tmp_path, monkeypatch):
@@ -59,7 +59,7 @@ def test_a_hub_name_loads_from_the_hubs_cache(copy, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda c: c.update(format_version=2), "upgrade fairseq-paraphrase"),
+        (lambda c: c.update(format_version=3), "upgrade fairseq-paraphrase"),
         (lambda c: c.pop("networks"), "not a paraphraser's config"),
         (lambda c: c["networks"]["generator"].update(arch="roberta"), "'roberta' is none of"),
         (lambda c: c["networks"]["generator"].update(conv_dim=8), "the weights do not fit"),

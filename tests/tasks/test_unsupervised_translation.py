@@ -38,8 +38,10 @@ def toy(tmp_path_factory):
     for name, lines in {"a": plain, "b": ciphered, "x": test, "y": map(cipher, test)}.items():
         write_lines(folder / name, lines)
     a, b, x, y, data, pairs = (str(folder / it) for it in ("a", "b", "x", "y", "data", "pairs"))
-    main(["prepare", a, b, "--two-languages", "--vocab-size", "600", "--out", data])
-    main(["prepare", x, y, "--tokenizer", data, "--out", pairs])
+    main(
+        ["prepare", a, b, "--two-languages", "--vocab-size", "600", "--split=random", "--out", data]
+    )
+    main(["prepare", x, y, "--tokenizer", data, "--split=random", "--out", pairs])
     return folder
 
 
