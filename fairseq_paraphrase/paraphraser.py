@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 from fairseq_paraphrase.checks.similarity import DEFAULT_MODEL, Meaning
-from fairseq_paraphrase.checks.verdict import Check
 from fairseq_paraphrase.errors import InputError, counted
 from fairseq_paraphrase.languages import language_code
 from fairseq_paraphrase.quiet import quietly
@@ -25,7 +24,6 @@ if TYPE_CHECKING:
     from fairseq_paraphrase.generators.native.engine import Engine
     from fairseq_paraphrase.generators.native.generator import NativeGenerator
 
-DIGITS = 4  # later ones are noise: they depend on the rest of the batch
 WINDOW, LEAST_WINDOW = 2048, 128  # inputs that are batched by length together; fewer as n grows
 SLOW_WINDOW = 64  # for a pretrained model or a check, which take seconds over so many
 MOST_WORKERS = 256
@@ -59,10 +57,7 @@ class Paraphraser:
     def __init__(
         self, engine: "Engine", check: bool = True, meaning_model: str | None = None
     ) -> None:
-        from fairseq_paraphrase.checks import ready
-
-        self._engine, self._meaning_model = engine, meaning_model
-        self._check: Check | None = partial(ready.check, device=engine.device) if check else None
+        self._engine, self._checked, self._meaning_model = engine, check, meaning_model
         self._workers = Workers()
         self._origin: Origin | None = None
 
@@ -108,6 +103,13 @@ class Paraphraser:
     @cached_property
     def _embeddings(self) -> Meaning:
         return Meaning(self._meaning_model or DEFAULT_MODEL, str(self._engine.device))
+
+    def _rewriter(self, request: Request) -> Rewriter:
+        from fairseq_paraphrase.checks import ready
+
+        check = partial(ready.check, device=self._engine.device) if self._checked else None
+        by_cosine = request.min_meaning is not None and (self._meaning_model or not check)
+        return Rewriter(self._generator, check, self._embeddings if by_cosine else None)
 
     @overload
     def paraphrase(  # type: ignore[overload-overlap]
@@ -184,7 +186,7 @@ class Paraphraser:
             )
 
         def results(texts: Iterator[str]) -> Iterator[Paraphrases]:
-            slow = self._check or self._engine.model.is_pretrained
+            slow = self._checked or self._engine.model.is_pretrained
             size = SLOW_WINDOW if slow else max(LEAST_WINDOW, WINDOW // n)
             windows = iter(lambda: [require_text(t, "text") for t in islice(texts, size)], [])
             for found in self._workers.map(self._paraphrase_all, windows, request):
@@ -207,9 +209,7 @@ class Paraphraser:
             for text, own in zip(texts, parts, strict=True)
             for part in own
         ]
-        by_cosine = request.min_meaning is not None and (self._meaning_model or not self._check)
-        rewriter = Rewriter(self._generator, self._check, self._embeddings if by_cosine else None)
-        candidates = iter(rewriter.rewrite(sentences, request))
+        candidates = iter(self._rewriter(request).rewrite(sentences, request))
         results = []
         for text, own in zip(texts, parts, strict=True):
             found = put_together(text, own, list(islice(candidates, len(own))), n)
@@ -220,49 +220,15 @@ class Paraphraser:
 
     def score(self, pairs: Iterable[tuple[str, str]], *, language: str = "en") -> list[PairScore]:
         """For each (source, target) pair, each side's probability and the check's verdict."""
-        engine, language, texts, tokens = self._engine, language_code(language), [], []
-        for number, pair in enumerate(pairs, 1):
-            if isinstance(pair, str) or len(pair) != 2:
-                raise InputError(f"pair {number} is not a source and a target: {pair!r:.80}")
-            if cause := engine.too_long([require_text(text, "pairs") for text in pair]):
-                raise InputError(f"pair {number}: {cause}")
-            source, target = pair
-            texts.append((source, target))
-            tokens.append((engine.encode(source), engine.encode(target)))
-        forward, backward = map(engine.score_tokens, (tokens, [(y, x) for x, y in tokens]))
-        verdicts: list[tuple[tuple[str, float], ...] | None] = [None] * len(tokens)
-        if engine.discriminator is not None:
-            spelt = self._generator.subwords.spellings
-            verdicts = [
-                tuple(
-                    zip(
-                        [*(spelt[token] for token in y), ""],
-                        (round(p, DIGITS) for p in fake),
-                        strict=True,
-                    )
-                )
-                for (_, y), fake in zip(tokens, engine.fake_probabilities(tokens), strict=True)
-            ]
-        checked = [it._asdict() for it in self._check(texts, language)] if self._check else None
-        return [
-            PairScore(
-                forward=round(there.total, DIGITS),
-                backward=round(back.total, DIGITS),
-                forward_per_token=round(there.per_token, DIGITS),
-                backward_per_token=round(back.per_token, DIGITS),
-                discriminator=verdict,
-                **(checked[index] if checked else {}),
-            )
-            for index, (there, back, verdict) in enumerate(
-                zip(forward, backward, verdicts, strict=True)
-            )
-        ]
+        from fairseq_paraphrase.scoring import score_pairs  # it needs torch
+
+        return score_pairs(self._engine, pairs, self._checked, language_code(language))
 
 
 def load_engine(model: str | os.PathLike[str], device: str | None, exact: bool = False) -> "Engine":
     path = find_model(model)
     with quietly():
-        from fairseq_paraphrase.generators.native.opening import (  # these need torch
+        from fairseq_paraphrase.generators.native.loading import (  # these need torch
             engine_of,
             read_model,
         )

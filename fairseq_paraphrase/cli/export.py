@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def write(model: "StoredModel", sections: Mapping[str, str], args: argparse.Namespace) -> None:
-    from fairseq_paraphrase.generators.native.opening import engine_of
+    from fairseq_paraphrase.generators.native.loading import engine_of
     from fairseq_paraphrase.storage import card, stored_model
 
     if args.half:

@@ -9,7 +9,7 @@ from fairseq_paraphrase.cli import shared
 from fairseq_paraphrase.errors import counted
 from fairseq_paraphrase.paraphraser import MOST_WORKERS, Paraphraser
 from fairseq_paraphrase.results import Paraphrases, ShortfallWarning
-from fairseq_paraphrase.rewriting.request import MOST_PARAPHRASES, check_beam
+from fairseq_paraphrase.rewriting.request import MOST_PARAPHRASES, Request, check_beam
 from fairseq_paraphrase.tuning import WIDEST_BEAM
 
 
@@ -33,6 +33,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_encoding(parser)
 
 
+def request_of(args: argparse.Namespace) -> Request:
+    return Request(*(getattr(args, name) for name in Request._fields))
+
+
 class Session:
     """Paraphrases as the flags ask, and keeps count of what fell short."""
 
@@ -52,17 +56,7 @@ class Session:
 
     def run(self, texts: Iterator[str]) -> Iterator[Paraphrases]:
         args = self.args
-        for results in self.model.paraphrase(
-            texts,
-            args.n,
-            keep=args.keep,
-            seed=args.seed,
-            variety=args.variety,
-            language=args.language,
-            beam=args.beam,
-            overlap=args.overlap,
-            min_meaning=args.min_meaning,
-        ):
+        for results in self.model.paraphrase(texts, **request_of(args)._asdict()):
             if results[0].text.strip():
                 self.inputs += 1
                 self.paraphrases += args.n - results.shortfall

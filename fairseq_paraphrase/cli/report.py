@@ -9,7 +9,7 @@ from fairseq_paraphrase.errors import InputError, counted
 from fairseq_paraphrase.evaluation.report.logs import read_validations
 from fairseq_paraphrase.evaluation.report.marking import Verdicts, marked
 from fairseq_paraphrase.formats.writing import check_file, replacing
-from fairseq_paraphrase.paraphraser import Paraphraser
+from fairseq_paraphrase.paraphraser import load_engine
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -64,9 +64,11 @@ def run(args: argparse.Namespace) -> None:
 
 def judge(model: str, pairs: list[tuple[str, str]]) -> dict[tuple[str, str], Verdicts]:
     """A pair that is too long for the model stays without colour."""
-    paraphraser = Paraphraser.load(model, check=False)
-    if paraphraser._engine.discriminator is None:
+    engine = load_engine(model, None)
+    from fairseq_paraphrase.scoring import score_pairs  # it needs torch
+
+    if engine.discriminator is None:
         raise InputError(f"--discriminator {model}: has no trained discriminator of tokens")
-    pairs = [pair for pair in dict.fromkeys(pairs) if not paraphraser._engine.too_long(pair)]
-    results = paraphraser.score(pairs)
+    pairs = [pair for pair in dict.fromkeys(pairs) if not engine.too_long(pair)]
+    results = score_pairs(engine, pairs, check=False)
     return {pair: it.discriminator or () for pair, it in zip(pairs, results, strict=True)}

@@ -10,7 +10,7 @@ from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.formats.jsonl import to_json
 from fairseq_paraphrase.formats.pairs import read_table_pairs
 from fairseq_paraphrase.formats.writing import escape_formula, write_quoted
-from fairseq_paraphrase.paraphraser import WINDOW, Paraphraser
+from fairseq_paraphrase.paraphraser import WINDOW, load_engine
 
 NUMBERS = ("forward", "backward", "forward_per_token", "backward_per_token")
 VERDICT = ("meaning", "grammar", "accepted")
@@ -34,9 +34,11 @@ def run(args: argparse.Namespace) -> None:
         print(f"{args.input}: {note}", file=sys.stderr)
     if not corpus.pairs:
         raise InputError(f"{args.input}: holds no pairs")
-    model = Paraphraser.load(args.model, device=args.device, check=args.check)
+    engine = load_engine(args.model, args.device)
+    from fairseq_paraphrase.scoring import score_pairs  # it needs torch
+
     for line, pair in zip(corpus.lines, corpus.pairs, strict=True):
-        if cause := model._engine.too_long(pair):
+        if cause := engine.too_long(pair):
             raise InputError.at(args.input, line, cause)
 
     if args.format == "tsv":
@@ -45,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
         )
     for start in range(0, len(corpus.pairs), WINDOW):
         lines, pairs = corpus.lines[start : start + WINDOW], corpus.pairs[start : start + WINDOW]
-        scores = model.score(pairs, language=args.language)
+        scores = score_pairs(engine, pairs, args.check, args.language)
         for line, pair, score in zip(lines, pairs, scores, strict=True):
             if args.format == "jsonl":
                 print(to_json({"line": line, **pair._asdict(), **asdict(score)}))

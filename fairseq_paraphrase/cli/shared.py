@@ -3,12 +3,24 @@
 import argparse
 import math
 from collections.abc import Callable
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from fairseq_paraphrase.checks.similarity import DEFAULT_MODEL
+from fairseq_paraphrase.formats.text import SWITCH
 from fairseq_paraphrase.languages import language_code
 from fairseq_paraphrase.storage.location import DEFAULT
 
-SWITCH = {"auto": None, "on": True, "off": False}
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+Job = TypeVar("Job", bound="DataclassInstance")
+
+
+def filled(kind: type[Job], args: argparse.Namespace, **others: Any) -> Job:
+    """A dataclass from the flags that have its fields' names."""
+    names = {it.name for it in fields(kind)}
+    return kind(**{name: it for name, it in vars(args).items() if name in names} | others)
 
 
 def number(kind: type, least: float, most: float = math.inf) -> Callable[[str], float]:

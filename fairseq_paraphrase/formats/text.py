@@ -14,6 +14,7 @@ import regex
 from fairseq_paraphrase.errors import InputError, counted
 from fairseq_paraphrase.formats.encoding import detect_encoding
 
+SWITCH = {"auto": None, "on": True, "off": False}  # the choices of --quoting and --detokenize
 BOM = "\ufeff"
 BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 GZIP = b"\x1f\x8b"

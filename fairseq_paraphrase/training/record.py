@@ -1,6 +1,5 @@
 """What a run keeps in its work folder, so that the same command resumes it."""
 
-import hashlib
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -43,11 +42,3 @@ def other_run(work: Path, differences: set[str]) -> InputError:
         f"{work}: holds a run that differs in its {' and '.join(sorted(differences))}; "
         "choose another --out, or start afresh with --overwrite"
     )
-
-
-def checksum(path: Path) -> str:
-    digest = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(2**20):
-            digest.update(block)
-    return digest.hexdigest()

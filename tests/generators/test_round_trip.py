@@ -15,6 +15,7 @@ from toy_language import SYNONYM, cipher, sentences
 
 from fairseq_paraphrase import Paraphraser
 from fairseq_paraphrase.cli import main
+from fairseq_paraphrase.evaluation.bleu import bleu_from, bleu_statistics
 from fairseq_paraphrase.formats.text import read_lines, write_lines
 from fairseq_paraphrase.generators.native.steering import Steering
 from fairseq_paraphrase.paraphraser import load_engine
@@ -93,8 +94,12 @@ def test_the_evaluations_take_it_like_any_model(trip, tmp_path, command):
     ranked = json.loads(command("evaluate-identification", *flags, "--sentences", 3).out)
     assert ranked["ranking_total"]["model"] > 95
     generated = json.loads(command("evaluate-generation", *flags, "--source-bleu", 30).out)
-    assert generated["target_reached"] or generated["temperature"] > 0
     engine = load_engine(trip.folder, None)
+    cold, found, hot = (
+        bleu_from(bleu_statistics(engine.sample(texts, it, 1), [texts]))
+        for it in (0, generated["temperature"], 5)
+    )
+    assert cold > 45 > found > 15 > hot
     assert engine.features([TEXT, "a"])[0] == pytest.approx(engine.features([TEXT])[0], abs=1e-4)
 
 

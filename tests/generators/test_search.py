@@ -11,7 +11,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from fairseq_paraphrase.formats.text import read_lines
 from fairseq_paraphrase.generators.native import pruning
-from fairseq_paraphrase.generators.native.opening import engine_of, read_model
+from fairseq_paraphrase.generators.native.loading import engine_of, read_model
 from fairseq_paraphrase.generators.native.penalties import Penalties
 from fairseq_paraphrase.generators.native.steering import Steering
 from fairseq_paraphrase.networks import convolution

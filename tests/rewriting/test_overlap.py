@@ -63,9 +63,9 @@ def test_penalties_change_what_is_found_but_not_the_log_probabilities_reported()
     engine, found = load_engine(READY, "cpu", exact=True), []
     sentences = list(map(engine.encode, QUESTIONS[:10]))
     source = engine.pad(sentences, left=True)
-    for price in (0.0, 2.0):
+    for penalty in (0.0, 2.0):
         steering = Steering(torch.zeros(4, len(engine.dictionary)), [()] * 10)
-        costs = price * (source > EOS), price * source.eq(EOS)
+        costs = penalty * (source > EOS), penalty * source.eq(EOS)
         steering.penalties = Penalties(source, *costs, (source > EOS).sum(dim=1))
         found.append([own[0] for own in engine.search(sentences, steering, 3, [40] * 10)])
     scored = engine.score_tokens([(x, y.tokens) for x, y in zip(sentences, found[1], strict=True)])

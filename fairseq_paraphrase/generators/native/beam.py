@@ -27,8 +27,8 @@ class Beams(NamedTuple):
     limits: Tensor  # B: most tokens
     ended: Tensor  # B: outputs that are complete
     tokens: Tensor  # B x k x T
-    odds: Tensor  # B x k
-    scores: Tensor  # B x k: the odds as steered
+    log_probs: Tensor  # B x k
+    scores: Tensor  # B x k: the log-probabilities as steered
 
 
 def beam_search(
@@ -63,11 +63,11 @@ def beam_search(
                 part += torch.where(beams.limits <= step, -math.inf, 0.0)[:, None, None]
 
         # An output has one way to end, so beam + 1 choices hold enough ways to go on.
-        tokens, odds, scores = steering.choices(lprobs, shortlist, beam + 1, step)
+        tokens, log_probs, scores = steering.choices(lprobs, shortlist, beam + 1, step)
         scores = (scores + beams.scores[:, :, None]).flatten(1)
         scores, best = scores.topk(min(2 * beam, scores.size(1)))
         parents = best.div(tokens.size(2), rounding_mode="floor")
-        odds = (odds + beams.odds[:, :, None]).flatten(1).gather(1, best)
+        log_probs = (log_probs + beams.log_probs[:, :, None]).flatten(1).gather(1, best)
         tokens = tokens.flatten(1).gather(1, best)
 
         rows = last.size(1) * torch.arange(len(last), device=device)[:, None]
@@ -75,15 +75,15 @@ def beam_search(
         ends = (tokens.eq(EOS) & scores.isfinite())[:, :beam]
         slots = beams.ended[:, None] + ends.cumsum(dim=1) - 1
         places = beams.sentences[:, None], slots.clamp_(max=beam).where(ends, beam)
-        outputs[places], totals[places] = prefixes[rows + parents[:, :beam]], odds[:, :beam]
+        outputs[places], totals[places] = prefixes[rows + parents[:, :beam]], log_probs[:, :beam]
         ended = (beams.ended + ends.sum(dim=1)).masked_fill_(beams.limits <= step, beam)
 
         going_on = tokens.eq(EOS).to(torch.uint8).argsort(dim=1, stable=True)[:, :beam]
-        parents, last, odds, scores = (
-            x.gather(1, going_on) for x in (parents, tokens, odds, scores)
+        parents, last, log_probs, scores = (
+            x.gather(1, going_on) for x in (parents, tokens, log_probs, scores)
         )
         rows = rows + parents
-        beams = Beams(beams.sentences, beams.limits, ended, prefixes[rows], odds, scores)
+        beams = Beams(beams.sentences, beams.limits, ended, prefixes[rows], log_probs, scores)
         beams.tokens[:, :, step] = last
         steering.advance(parents, last)
 

@@ -70,7 +70,7 @@ class Progress(NamedTuple):
 class Steering:
     """Each token of an owed phrase earns ``bonus``, which is taken back if the phrase is left.
 
-    Gumbel noise of size ``noise`` is added too; it follows from each sentence's seed.
+    Gumbel noise of size ``temperature`` is added too; it follows from each sentence's seed.
     """
 
     def __init__(
@@ -78,14 +78,14 @@ class Steering:
         bars: Tensor,
         required: Sequence[Sequence[Tokens]],
         bonus: float = 0.0,
-        noise: float = 0.0,
+        temperature: float = 0.0,
         seeds: Sequence[int] = (),
     ) -> None:
-        self.bars, self.bonus, self.noise = bars, bonus, noise
+        self.bars, self.bonus, self.temperature = bars, bonus, temperature
         self.progress = Progress.start(required, bars.device)
         self.owes = any(required)
         self.penalties: Penalties | None = None
-        self.seeds = torch.tensor(seeds if noise else [0] * len(required), device=bars.device)
+        self.seeds = torch.tensor(seeds if temperature else [0] * len(required), device=bars.device)
 
     def choices(
         self, lprobs: Tensor, shortlist: Shortlist, count: int, step: int
@@ -98,7 +98,7 @@ class Steering:
         head, tail = lprobs.split([shortlist.common, shortlist.rare.size(1)], dim=2)
         if self.owes:
             due, situations = shortlist.columns(progress.due)[:, :, None], progress.situations
-            due_odds = lprobs.gather(2, due)
+            due_log_probs = lprobs.gather(2, due)
             lprobs.scatter_(2, due, -math.inf)
             bars = self.bars[:, : shortlist.common].index_select(0, situations.flatten())
             head += bars.view_as(head)
@@ -111,22 +111,24 @@ class Steering:
             costs = self.penalties.costs
             lprobs.scatter_add_(2, shortlist.own[:, None, : costs.size(2)].expand_as(costs), -costs)
 
-        count = max(count, NOISY_CHOICES) if self.noise else count
-        odds, columns = best_columns(lprobs.flatten(0, 1), count)
-        scores = odds = odds.view(sentences, beam, -1)
-        tokens = shortlist.tokens(columns.view(sentences, -1)).view_as(odds)
+        count = max(count, NOISY_CHOICES) if self.temperature else count
+        log_probs, columns = best_columns(lprobs.flatten(0, 1), count)
+        scores = log_probs = log_probs.view(sentences, beam, -1)
+        tokens = shortlist.tokens(columns.view(sentences, -1)).view_as(log_probs)
         if self.penalties is not None:
-            odds = odds + self.penalties.cost_of(tokens)
-        if self.noise:
-            scores = scores + self.noise * self.gumbel(tokens, step)
+            log_probs = log_probs + self.penalties.cost_of(tokens)
+        if self.temperature:
+            scores = scores + self.temperature * self.gumbel(tokens, step)
         if not self.owes:
-            return tokens, odds, scores
+            return tokens, log_probs, scores
         begun = progress.begun[:, :, None]
         # However unlikely the model finds the rest of a phrase, finishing it costs nothing.
-        floored = due_odds.clamp(min=-self.bonus).where((begun > 0) & due_odds.isfinite(), due_odds)
+        floored = due_log_probs.clamp(min=-self.bonus).where(
+            (begun > 0) & due_log_probs.isfinite(), due_log_probs
+        )
         return (
             torch.cat([tokens, progress.due[:, :, None]], dim=2),
-            torch.cat([odds, due_odds], dim=2),
+            torch.cat([log_probs, due_log_probs], dim=2),
             torch.cat([scores - self.bonus * begun, floored + self.bonus], dim=2),
         )
 
