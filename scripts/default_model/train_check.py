@@ -23,6 +23,7 @@ from fairseq_paraphrase.networks.pretrained import adapters, int8
 BASE, RANK = "cross-encoder/nli-deberta-v3-xsmall", 16
 BATCH_TOKENS, RATE, WARM_UP = 640, 7e-4, 30
 WRITTEN_PARAPHRASES = 1200  # in each round
+FIRST_NEAR_MISSES = ("details", "order")
 SMOOTHING = 0.02  # some labels are wrong
 UNKNOWN = -1.0
 # Whether a sentence with a fault of grammar still means the same is often anybody's guess.
@@ -37,12 +38,16 @@ class Example(NamedTuple):
 
 
 def examples(round_: int, rng: random.Random) -> Iterator[Example]:
-    """Each round has its own outputs of the generator. Later ones see half of the near misses."""
+    """Each round has its own outputs of the generator. Round 2 repeats some near misses."""
     for rows in rows_in("labelled", f"round{round_}*").values():
         yield from (Example(source, output, *TARGETS[label]) for source, output, label in rows)
-    for rows in rows_in("near_misses").values():
-        for source, same, other in rows if round_ == 1 else rng.sample(rows, len(rows) // 2):
-            yield from (Example(source, same, 1, 1), Example(source, other, 0, UNKNOWN))
+    for name, rows in rows_in("near_misses").items():
+        if round_ == 1 and name not in FIRST_NEAR_MISSES:
+            continue
+        repeated = round_ > 1 and name in FIRST_NEAR_MISSES
+        fault = (UNKNOWN, 0) if name.startswith("grammar") else (0, UNKNOWN)
+        for source, same, other in rng.sample(rows, len(rows) // 3) if repeated else rows:
+            yield from (Example(source, same, 1, 1), Example(source, other, *fault))
     written = [row for rows in rows_in("paraphrases").values() for row in rows]
     for source, *others in rng.sample(written, WRITTEN_PARAPHRASES):
         yield Example(source, rng.choice(others), 1, 1)
