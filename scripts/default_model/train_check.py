@@ -15,13 +15,14 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from default_model.corpora import rows_in
+from default_model.optimizing import optimize
 from fairseq_paraphrase.allocator import keep_freed_memory
 from fairseq_paraphrase.checks.entailment import Entailment, batches_of
 from fairseq_paraphrase.hub import Base
 from fairseq_paraphrase.networks.pretrained import adapters, int8
 
 BASE, RANK = "cross-encoder/nli-deberta-v3-xsmall", 16
-BATCH_TOKENS, RATE, WARM_UP = 640, 7e-4, 30
+BATCH_TOKENS, RATE = 640, 7e-4
 WRITTEN_PARAPHRASES = 1200  # in each round
 FIRST_NEAR_MISSES = ("details", "order")
 SMOOTHING = 0.02  # some labels are wrong
@@ -77,32 +78,15 @@ def train(model: Entailment, data: list[Example], rng: random.Random, out: Path)
     encoded = [model.encode((it.source, it.candidate)) for it in data]
     batches = list(batches_of(encoded, BATCH_TOKENS))
     rng.shuffle(batches)
-    optimizer = torch.optim.AdamW(model.parameters(), RATE, (0.9, 0.98), weight_decay=0, fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimizer, lambda step: min((step + 1) / WARM_UP, 1 - step / len(batches))
-    )
-    sums = torch.zeros(3)
-    for step, batch in enumerate(batches, 1):
+
+    def losses(batch: list[int]) -> Tensor:
         meaning, grammar = model.judge([encoded[index] for index in batch])
         assert grammar is not None
         targets = torch.tensor([data[index][2:] for index in batch], dtype=torch.float32).T
-        losses = (
-            cross_entropy(meaning, targets[0]),
-            cross_entropy(F.logsigmoid(grammar), targets[1]),
-        )
-        optimizer.zero_grad()
-        ((losses[0] + losses[1]) * len(batches) / len(data)).backward()
-        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-        optimizer.step()
-        schedule.step()
-        sums += torch.tensor([losses[0].item(), losses[1].item(), len(batch)])
-        if step % 50 == 0 or step == len(batches):
-            means = (sums[:2] / sums[2]).tolist()
-            print(
-                f"{step} of {len(batches)}: meaning {means[0]:.3f}, grammar {means[1]:.3f}",
-                flush=True,
-            )
-            sums.zero_()
+        terms = cross_entropy(meaning, targets[0]), cross_entropy(F.logsigmoid(grammar), targets[1])
+        return torch.stack(terms) * len(batches) / len(data)
+
+    optimize(model, batches, losses, RATE)
     save_file({name: it.half() for name, it in model.state_dict().items()}, out)
 
 
