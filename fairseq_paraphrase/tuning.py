@@ -67,7 +67,8 @@ def tuning_with(changes: Mapping[str, Any], defaults: Tuning) -> Tuning:
         raise InputError(f"its tuning cannot be read ({error})") from None
     if not 1 <= len(tuning.searches) <= MOST_SEARCHES:
         raise InputError(f"its tuning must have from 1 to {MOST_SEARCHES} searches")
-    for part in (tuning, *tuning.searches):
+    parts: list[Tuning | Search] = [tuning, *tuning.searches]
+    for part in parts:
         for item in fields(part):
             if not is_allowed(item.name, value := getattr(part, item.name)):
                 raise InputError(f"its tuning cannot be used ({item.name} is {value!r:.40})")

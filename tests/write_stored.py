@@ -9,11 +9,14 @@ import shutil
 import sys
 from pathlib import Path
 
+import torch
 from helpers import ROOT, run
+from tiny_bases import save_bart
 from toy_language import cipher, sentences
 
 from fairseq_paraphrase.cli import main
 from fairseq_paraphrase.formats.text import write_lines
+from fairseq_paraphrase.models.pretrained_generator import description_in
 from fairseq_paraphrase.paraphraser import load_engine
 
 TEXTS = sentences(3, seed=7, synonyms=True)
@@ -28,6 +31,10 @@ STOCK = "--arch transformer --share-all-embeddings --max-update 100" + "".join(
     f" --{part}-embed-dim 16 --{part}-ffn-embed-dim 16 --{part}-attention-heads 2"
     for part in ("encoder", "decoder")
 )
+ADAPTER = "--task adversarial_paraphrase --criterion penalized_nll --arch pretrained_generator"
+ADAPTER += " --pretrained-model base --adapter-rank 2 --generator-pretrain-epochs 1"
+ADAPTER += " --discriminator-pretrain-epochs 0 --adversarial-rounds 0 --save-interval 1"
+ADAPTER += " --discriminator-arch conv_token_discriminator_tiny"
 RUNS = {
     "conv": f"{PAIRS} 1 --save-interval 31 --arch conv_adv_generator_tiny",
     "copy": f"{PAIRS} 0 --save-interval 30 --arch conv_copy_generator_tiny",
@@ -50,12 +57,31 @@ def outputs_of(model):
     return {"greedy": engine.sample(TEXTS, 0, 1), "numbers": [round(it, 5) for it in numbers]}
 
 
+def write_adapter():
+    """Its base is named by a relative path, so that the sample opens in any checkout."""
+    save_bart(Path("base"))
+    main(["prepare", "pairs.tsv", "--out", "bart-data", "--tokens=bart", "--pretrained=base"])
+    flags = COMMON.replace("--encoder-layers 1 --decoder-layers 1", "").split() + ADAPTER.split()
+    run("fairseq-train", "bart-data/bin", *flags, "--save-dir", "work")
+    state = torch.load("work/checkpoint_last.pt")
+    shutil.rmtree("work")
+    described = description_in(state["model"], "generator.")
+    described["base"]["name"] = "base"
+    text = json.dumps(described).encode()
+    state["model"]["generator.description"] = torch.tensor(list(text), dtype=torch.uint8)
+    torch.save(state, "adapter.pt")
+    Path("tuning.json").write_text('{"tuning": {"searches": [{"beam": 3}]}}\n')
+    main(["export", "adapter.pt", "--out", "adapter", "--tuning", "tuning.json"])
+    os.remove("tuning.json")
+
+
 def write_stored(folder):
     folder.mkdir(parents=True)
     os.chdir(folder)  # so that the checkpoints hold relative paths
     plain = sentences(150, seed=1, synonyms=True)
     write_lines(Path("pairs.tsv"), (f"{it}\t{cipher(it)}" for it in plain))
     main(["prepare", "pairs.tsv", "--out", "data", "--vocab-size", "400"])
+    write_adapter()
     os.remove("pairs.tsv")
     for name, flags in RUNS.items():
         run("fairseq-train", "data/bin", *COMMON.split(), *flags.split(), "--save-dir", "work")
@@ -65,7 +91,7 @@ def write_stored(folder):
     for name in models:
         main(["export", f"{name}.pt", "--out", name])
     main(["round-trip", "there.pt", "back.pt", "--out", "round-trip", "--pivots", "2"])
-    expected = {name: outputs_of(name) for name in [*models, "round-trip"]}
+    expected = {name: outputs_of(name) for name in [*models, "round-trip", "adapter"]}
     Path("expected.json").write_text(json.dumps(expected, indent=1) + "\n")
 
 

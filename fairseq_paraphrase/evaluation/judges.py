@@ -36,7 +36,8 @@ class Judge:
     @torch.inference_mode()
     def in_batches(self, work: Callable[[list[Any]], Tensor], items: Sequence[Any]) -> list[float]:
         """Each distinct item is judged once, beside others of its length."""
-        ordered, results = sorted(set(items), key=lambda it: (len(str(it)), it)), {}
+        ordered = sorted(set(items), key=lambda it: (len(str(it)), it))
+        results: dict[Any, float] = {}
         for start in tqdm(range(0, len(ordered), BATCH), "Judging", disable=None, leave=False):
             batch = ordered[start : start + BATCH]
             results.update(zip(batch, work(batch).tolist(), strict=True))

@@ -60,7 +60,7 @@ class PretrainedGenerator(FairseqEncoderDecoderModel):
 
         super().__init__(Encoder(network, dictionary), Decoder(network, dictionary))
         self.config, self.network = config, network
-        self.stored = {"arch": ARCH, "shape": asdict(shape)}
+        self.stored: dict[str, Any] = {"arch": ARCH, "shape": asdict(shape)}
         self.stored |= {"base": asdict(base)} if config.adapter_rank else {}
         text = json.dumps(self.stored).encode()
         self.register_buffer(DESCRIPTION, torch.tensor(list(text), dtype=torch.uint8))
@@ -113,7 +113,7 @@ class Encoder(FairseqEncoder):
 
     def __init__(self, network: EncoderDecoder, dictionary: Any) -> None:
         super().__init__(dictionary)
-        vars(self).update(network=network, embed_tokens=network.embed_tokens)
+        self.__dict__.update(network=network, embed_tokens=network.embed_tokens)
 
     def forward(self, src_tokens: Tensor, *_: Any, **__: Any) -> tuple[Tensor, Tensor]:
         return self.network.vectors(src_tokens)
@@ -128,7 +128,7 @@ class Encoder(FairseqEncoder):
 class Decoder(FairseqIncrementalDecoder):
     def __init__(self, network: EncoderDecoder, dictionary: Any) -> None:
         super().__init__(dictionary)
-        vars(self).update(network=network, embed_tokens=network.embed_tokens)
+        self.__dict__.update(network=network, embed_tokens=network.embed_tokens)
 
     def forward(
         self, prev_output_tokens: Tensor, encoder_out: Any, incremental_state: Any = None, **_: Any

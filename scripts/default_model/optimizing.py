@@ -12,7 +12,7 @@ WARM_UP, BETWEEN_REPORTS = 30, 50
 def optimize(
     network: nn.Module, batches: Sequence[Any], losses: Callable[[Any], Tensor], rate: float
 ) -> None:
-    """``losses`` gives a batch's terms, whose sum is minimised. The rate falls in a straight line."""
+    """``losses`` gives a batch's terms, whose sum is minimised. The rate falls linearly."""
     optimizer = torch.optim.AdamW(
         network.parameters(), rate, (0.9, 0.98), weight_decay=0, fused=True
     )

@@ -8,6 +8,7 @@ from helpers import PLUGIN, ROOT, decoded, run
 from write_stored import COMMON, RUNS, TEXTS, outputs_of
 
 from fairseq_paraphrase import Paraphraser
+from fairseq_paraphrase.storage.stored_model import read_folder
 
 VERSIONS = sorted((ROOT / "tests" / "stored").iterdir())
 MODELS = ["conv", "copy", "vqvae", "unsupervised", "round-trip"]
@@ -29,6 +30,16 @@ def assert_gives(model, expected):
 def test_a_model_folder_opens(expected, name):
     assert_gives(name, expected[name])
     assert Paraphraser.load(name, check=False).score([TEXTS[:2]])[0].forward < 0
+
+
+def test_an_adapter_opens_with_its_tuning_and_its_checkpoint_exports(
+    monkeypatch, tmp_path, command
+):
+    monkeypatch.chdir(VERSIONS[1])
+    command("export", "adapter.pt", "--out", tmp_path)
+    for model in ("adapter", tmp_path):
+        assert_gives(model, json.loads(Path("expected.json").read_text())["adapter"])
+    assert [it.beam for it in read_folder(Path("adapter")).tuning.searches] == [3]
 
 
 @pytest.mark.parametrize("name", MODELS)

@@ -82,7 +82,7 @@ class Deberta(nn.Module):
         self.distances = embedding(2 * self.buckets, width)
         self.embed_norm, self.distances_norm = (nn.LayerNorm(width, epsilon) for _ in range(2))
         sizes = width, config["intermediate_size"], config["num_attention_heads"], epsilon
-        self.layers = nn.ModuleList(Layer(*sizes) for _ in range(config["num_hidden_layers"]))
+        self.layers: Any = nn.ModuleList(Layer(*sizes) for _ in range(config["num_hidden_layers"]))
         self.pooler = nn.Linear(width, width)
         self.classifier = nn.Linear(width, len(config["id2label"]))
         self.projected: Tensor | None = None  # all layers' positions, once the weights are final

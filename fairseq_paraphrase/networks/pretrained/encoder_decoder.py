@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -31,7 +32,7 @@ class Stack(nn.Module):
         super().__init__()
         self.shape, self.causal, self.relative = shape, causal, shape.family == "t5"
         count = shape.decoder_layers if causal else shape.encoder_layers
-        self.layers = nn.ModuleList(Layer(shape, causal, dropout) for _ in range(count))
+        self.layers: Any = nn.ModuleList(Layer(shape, causal, dropout) for _ in range(count))
         size = (0, shape.heads) if self.relative else (BART_OFFSET, shape.width)
         self.positions = embedding(shape.positions + size[0], size[1])
         self.norm = norm_for(shape)

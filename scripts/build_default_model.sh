@@ -1,0 +1,53 @@
+#!/usr/bin/env bash
+# Rebuild the default English model and the English check, from corpora/ and from public pairs.
+#
+#   scripts/build_default_model.sh OPEN_PAIRS OUT
+#
+# OPEN_PAIRS holds tatoeba.tsv.gz, sugarcrepe_pp.tsv.gz and nl2bash.tsv.gz, each with a header and
+# a pair in its first two columns. Run it again to resume. The results replace those in
+# fairseq_paraphrase/ready/ of this checkout.
+set -euo pipefail
+source "$(dirname "$0")/lib/common.sh"
+[ $# -eq 2 ] || { sed -n '2,8s/^# \{0,1\}//p' "$0" >&2 && exit 2; }
+open=$1 out=$2 ready=$root/fairseq_paraphrase/ready
+export PYTHONPATH=$root:$root/scripts
+plugin=(--user-dir "$root/fairseq_paraphrase" --task adversarial_paraphrase)
+objective=(--criterion penalized_nll)
+products=$(python -c 'import platform, torch
+print("int8" if platform.machine() == "x86_64" and not torch.cuda.is_available() else "auto")')
+mkdir -p "$out"
+
+step() { python -m "default_model.$1" "${@:2}"; }
+
+# adapt STAGE RATE UPDATES FLAGS...: train BART's adapter on the data of that stage.
+adapt() {
+  train_once "$out/$1" "$out/$1/data/bin" --arch pretrained_generator \
+    --pretrained-model facebook/bart-base --adapter-rank 24 --dropout 0 --sampled-softmax 2000 \
+    --cpu-products "$products" --discriminator-arch conv_token_discriminator_tiny \
+    --generator-pretrain-epochs 2 --discriminator-pretrain-epochs 0 --adversarial-rounds 0 \
+    --adam-betas '(0.9,0.98)' $(falling_rate "$2" "$3") --max-tokens 400 \
+    --required-batch-size-multiple 1 --truncate-training 64 "${@:4}"
+}
+
+[ -f "$out/check1.safetensors" ] || step train_check "$out/check1.safetensors" --round 1
+[ -f "$out/check2.safetensors" ] ||
+  step train_check "$out/check2.safetensors" --round 2 --start "$out/check1.safetensors"
+cp "$out/check2.safetensors" "$ready/check-english/model.safetensors"
+
+save "$out/written.tsv" step written_pairs
+[ -d "$out/written/data" ] || fairseq-paraphrase prepare "$out/written.tsv" --split random \
+  --tokens bart --out "$out/written/data"
+adapt written 1e-3 1500 --warmup-updates 50
+
+# The public pairs are mixed with as many written ones, which stand 20 lines apart in their file.
+save "$out/public.tsv" step public_pairs 2500 "$open"/{tatoeba,sugarcrepe_pp,nl2bash}.tsv.gz
+awk 'NR == FNR && FNR % 20 != 1 { next } 1' "$out/written.tsv" "$out/public.tsv" >"$out/mixed.tsv"
+[ -d "$out/mixed/data" ] || fairseq-paraphrase prepare "$out/mixed.tsv" --split random \
+  --tokenizer "$out/written/data" --out "$out/mixed/data"
+[ -f "$out/mixed/checkpoint_last.pt" ] || start=(--finetune-from-model "$out/written/final.pt")
+adapt mixed 2e-4 100 --warmup-updates 10 "${start[@]}"
+
+[ -d "$out/exported" ] || fairseq-paraphrase export "$out/mixed/final.pt" --half \
+  --tuning "$ready/english/config.json" --out "$out/exported"
+[ -d "$out/model" ] || step calibrate "$out/exported" "$out/model"
+cp -r "$out/model"/{config.json,model.safetensors,dict.txt,tokenizer} "$ready/english"
