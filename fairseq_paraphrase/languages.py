@@ -10,7 +10,7 @@ ONLY_ENGLISH = frozenset(
     ["the", "and", "you", "your", "with", "this", "that", "what", "how", "why", "which", "please"]
 )
 # In log-probability. Short English lines often seem a little more like some other language.
-FOREIGN_MARGIN = 10.0
+FOREIGN_MARGIN = 12.0
 
 
 def language_code(given: str) -> str:

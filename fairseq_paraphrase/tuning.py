@@ -21,6 +21,7 @@ class Search:
     early_end_penalty: float = 0.0  # for each token that an output is shorter than its source
     temperature: float = 0.0
     overlap: float | None = None  # the BLEU against the source that it aims for
+    local: bool = False  # each output rewords one phrase, and those that pass are combined
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Tuning:
     )
     most_lost: float = 1.0  # of the input's uncommon words; an output that loses more is dropped
     least_change: float = 0.0  # of the words, against the input and against better paraphrases
+    sure: float = 0.0  # below this product of the check's scores, the next search is made too
     # The rest are the weights of the costs that ranking takes off the mean log-probability.
     meaning_weight: float = 1.0  # -log of the check's meaning score
     grammar_weight: float = 1.0  # -log of its grammar score
@@ -78,6 +80,8 @@ def tuning_with(changes: Mapping[str, Any], defaults: Tuning) -> Tuning:
 def is_allowed(name: str, value: Any) -> bool:
     if name == "searches" or (value is None and name in ("language", "overlap")):
         return True
+    if name == "local":
+        return isinstance(value, bool)
     if name == "language":
         return isinstance(value, str)
     if name in ("beam", "shortlist"):

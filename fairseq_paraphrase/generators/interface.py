@@ -27,7 +27,7 @@ class Generator(Protocol):
     takes_hint: bool  # whether the model was trained to follow a search's ``overlap``
 
     def generate(self, prompts: Sequence[Prompt], search: Search, seed: int) -> list[list[Output]]:
-        """Up to ``search.beam`` outputs for each prompt.
+        """Some outputs for each prompt, usually ``search.beam`` of them.
 
-        Constraints and penalties are best effort, as the caller verifies every output.
+        The constraints and all other settings are best effort, as the caller verifies every output.
         """

@@ -9,13 +9,16 @@ from fairseq_paraphrase.formats.text import wording
 from fairseq_paraphrase.generators.interface import Generator, Output, Prompt
 from fairseq_paraphrase.languages import language_of
 from fairseq_paraphrase.rewriting import ranking, rules, surface
+from fairseq_paraphrase.rewriting.combining import combinations
 from fairseq_paraphrase.rewriting.masking import Masked
 from fairseq_paraphrase.rewriting.ranking import Aim, Draft
 from fairseq_paraphrase.rewriting.request import Request
 from fairseq_paraphrase.rewriting.searches import aim_for, searches_for
-from fairseq_paraphrase.rewriting.selection import Candidate, Selection
+from fairseq_paraphrase.rewriting.selection import Candidate, Selection, doubt
+from fairseq_paraphrase.words import changed_share
 
 LONGEST_CHECKED = 1000  # characters; a longer sentence is checked with its stand-ins
+LEAST_EDITS = 4  # that are checked for each paraphrase; a long sentence gets more
 MOST_AVOIDED = 2  # paraphrases that a further search is pushed away from
 
 
@@ -28,13 +31,19 @@ class Job:
     verdicts: dict[str, Verdict] = field(default_factory=dict)  # by a draft's text
     chosen: list[Candidate] = field(default_factory=list)
 
-    def as_written(self, text: str) -> str:
-        return self.drafts[wording(text)].output.text
+    def draft_of(self, text: str) -> Draft:
+        return self.drafts[wording(text)]
 
-    def pair_to_check(self, text: str) -> Pair:
+    def pair_to_check(self, draft: Draft) -> Pair:
         if len(self.sentence) > LONGEST_CHECKED:
-            return self.masked.text, self.as_written(text)
-        return self.sentence, text
+            return self.masked.text, draft.output.text
+        return self.sentence, draft.text
+
+    def has_enough(self, n: int, sure: float) -> bool:
+        verdicts = [self.verdicts[it.text] for it in self.chosen if it.text in self.verdicts]
+        return len(self.chosen) == n and all(
+            it.meaning * (it.grammar or 1) >= sure for it in verdicts
+        )
 
 
 @dataclass
@@ -56,7 +65,10 @@ class Rewriter:
             if aim and not near:  # from here on, any overlap will do
                 short = self.choose(short, request, aim, only_new=True)
             prompts = [self.prompt(job, aim) for job in short]
-            self.add_drafts(short, self.generator.generate(prompts, search, request.seed), request)
+            outputs = self.generator.generate(prompts, search, request.seed)
+            if search.local:
+                outputs = self.combined(short, outputs, request)
+            self.add_drafts(short, outputs, request)
             short = self.choose(short, request, aim, only_new=True, near=near)
         self.choose(known if aim else short, request, aim, only_new=False)
         return [job.chosen for job in jobs]
@@ -66,8 +78,34 @@ class Rewriter:
         return own is None or language_of(sentence, given) == own
 
     def prompt(self, job: Job, aim: Aim | None) -> Prompt:
-        avoid = [job.as_written(it.text) for it in job.chosen[:MOST_AVOIDED] if not aim]
+        avoid = [job.draft_of(it.text).output.text for it in job.chosen[:MOST_AVOIDED] if not aim]
         return Prompt(job.masked.text, job.masked.required, avoid)
+
+    def combined(
+        self, jobs: list[Job], outputs: list[list[Output]], request: Request
+    ) -> list[list[Output]]:
+        """From outputs with one change each, outputs with several that have passed the check."""
+        tuning, tried = self.generator.tuning, []
+        for job, own in zip(jobs, outputs, strict=True):
+            drafts = [draft for output in own if (draft := self.draft(job, output))]
+            clear = [it for it in drafts if changed_share(job.sentence, it.text)]
+            tried.append(clear[: LEAST_EDITS * request.n + len(job.sentence.split()) // 4])
+        if self.check:
+            pairs = [
+                job.pair_to_check(it) for job, own in zip(jobs, tried, strict=True) for it in own
+            ]
+            verdicts = iter(self.verdicts(pairs, request))
+            for job, own in zip(jobs, tried, strict=True):
+                job.verdicts.update((it.text, next(verdicts)) for it in own)
+                doubts = {it: doubt(job.verdicts[it.text], tuning) for it in own}
+                own[:] = sorted(
+                    (it for it in own if job.verdicts[it.text].accepted), key=doubts.__getitem__
+                )
+        change, count = tuning.least_change, request.n + 1
+        return [
+            list(combinations(job.masked.text, [it.output for it in own], change, count))
+            for job, own in zip(jobs, tried, strict=True)
+        ]
 
     def add_drafts(self, jobs: list[Job], outputs: list[list[Output]], request: Request) -> None:
         new = []
@@ -122,11 +160,11 @@ class Rewriter:
             job.chosen = selection.chosen
             waiting.append((job, selection))
         while asked := [(job, it, text) for job, it in waiting if (text := it.advance())]:
-            pairs = [job.pair_to_check(text) for job, _, text in asked]
+            pairs = [job.pair_to_check(job.draft_of(text)) for job, _, text in asked]
             for (job, _, text), verdict in zip(asked, self.verdicts(pairs, request), strict=True):
                 job.verdicts[text] = verdict
             waiting = [(job, selection) for job, selection, _ in asked]
-        return [job for job in jobs if len(job.chosen) < request.n]
+        return [job for job in jobs if not job.has_enough(request.n, tuning.sure)]
 
     def verdicts(self, pairs: list[Pair], request: Request) -> list[Verdict]:
         assert self.check

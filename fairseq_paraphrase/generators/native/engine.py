@@ -15,6 +15,7 @@ from fairseq_paraphrase.generators.native.beam import Hypothesis, beam_search
 from fairseq_paraphrase.generators.native.greedy import draw_columns, greedy_decode
 from fairseq_paraphrase.generators.native.shortlist import Shortlist
 from fairseq_paraphrase.generators.native.steering import Steering
+from fairseq_paraphrase.generators.native.substitutions import Tree, substitution_search
 from fairseq_paraphrase.networks.network import Network, Searchable
 from fairseq_paraphrase.networks.pointer import nll_with_copying, split_pointer
 from fairseq_paraphrase.networks.pretrained import int8
@@ -127,6 +128,12 @@ class Engine:
         own = torch.cat([first, steering.progress.owed], dim=1)
         shortlist = Shortlist(self.searcher.output, own, size, self.shortlisted, self.head)
         return beam_search(self.searcher, source, shortlist, steering, beam, limits, overlap)
+
+    def substitute(self, trees: Sequence[Tree], bars: Tensor) -> list[list[Hypothesis]]:
+        """One batch."""
+        source, size = self.pad([it.source[:-1] for it in trees], left=True), len(self.dictionary)
+        shortlist = Shortlist(self.searcher.output, source, size, self.shortlisted, self.head)
+        return substitution_search(self.searcher, source, shortlist, trees, bars)
 
     def log_probabilities(self, pairs: Sequence[tuple[str, str]]) -> list[LogProbability]:
         """log P(y|x) for each (x, y)."""

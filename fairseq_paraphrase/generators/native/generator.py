@@ -14,6 +14,7 @@ from fairseq_paraphrase.generators.lexicon import Lexicon
 from fairseq_paraphrase.generators.native.engine import Engine
 from fairseq_paraphrase.generators.native.penalties import Penalties
 from fairseq_paraphrase.generators.native.steering import Steering, token_bars
+from fairseq_paraphrase.generators.native.substitutions import Tree
 from fairseq_paraphrase.generators.subword_lexicon import SmallModelLexicon, SubwordLexicon
 from fairseq_paraphrase.tokenizers.vocabulary import EOS, Tokens
 from fairseq_paraphrase.tuning import Search
@@ -44,6 +45,7 @@ class NativeGenerator:
         spaced = [text != text.strip() for text in self.subwords.spellings]
         ends = [text.strip() in ("?", ".", "!") for text in self.subwords.spellings]
         ends[EOS] = True
+        self.begins = [not text[:1].isalnum() for text in self.subwords.spellings]
         self.spaced, self.ends = (torch.tensor(it, device=engine.device) for it in (spaced, ends))
 
     def generate(self, prompts: Sequence[Prompt], search: Search, seed: int) -> list[list[Output]]:
@@ -64,15 +66,13 @@ class NativeGenerator:
 
     def search_batch(self, batch: list[Encoded], search: Search, seed: int) -> list[list[Output]]:
         """Outputs that were cut off at their limit are left out."""
-        keys = (f"{seed} {search} {it.source}" for it in batch if search.temperature)
-        seeds = [zlib.crc32(key.encode()) for key in keys]
-        sources, constraints = [it.source for it in batch], [it.constraints for it in batch]
-        bonus, temperature = search.constraint_bonus, search.temperature
-        steering = Steering(self.bars, constraints, bonus, temperature, seeds)
-        if search.copy_penalty or search.early_end_penalty:
-            steering.penalties = self.penalties(batch, search)
         limits = [it.limit for it in batch]
-        found = self.engine.search(sources, steering, search.beam, limits, search.overlap)
+        if search.local:
+            trees = [Tree(it.source, self.begins, search.beam) for it in batch]
+            found = self.engine.substitute(trees, self.bars[0])
+        else:
+            sources, steering = [it.source for it in batch], self.steering(batch, search, seed)
+            found = self.engine.search(sources, steering, search.beam, limits, search.overlap)
         return [
             [
                 Output(self.engine.decode(tokens), log_prob, len(tokens) + 1)
@@ -81,6 +81,19 @@ class NativeGenerator:
             ]
             for hypotheses, limit in zip(found, limits, strict=True)
         ]
+
+    def steering(self, batch: list[Encoded], search: Search, seed: int) -> Steering:
+        keys = (f"{seed} {search} {it.source}" for it in batch if search.temperature)
+        seeds, constraints = (
+            [zlib.crc32(it.encode()) for it in keys],
+            [it.constraints for it in batch],
+        )
+        steering = Steering(
+            self.bars, constraints, search.constraint_bonus, search.temperature, seeds
+        )
+        if search.copy_penalty or search.early_end_penalty:
+            steering.penalties = self.penalties(batch, search)
+        return steering
 
     def penalties(self, batch: list[Encoded], search: Search) -> Penalties:
         source = self.engine.pad([it.source for it in batch], left=True)
