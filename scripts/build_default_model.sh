@@ -29,10 +29,12 @@ adapt() {
     --required-batch-size-multiple 1 --truncate-training 64 "${@:4}"
 }
 
-[ -f "$out/check1.safetensors" ] || step train_check "$out/check1.safetensors" --round 1
-[ -f "$out/check2.safetensors" ] ||
-  step train_check "$out/check2.safetensors" --round 2 --start "$out/check1.safetensors"
-cp "$out/check2.safetensors" "$ready/check-english/model.safetensors"
+for round in 1 2 3; do
+  [ -f "$out/check$round.safetensors" ] ||
+    step train_check "$out/check$round.safetensors" --round "$round" "${before[@]}"
+  before=(--start "$out/check$round.safetensors")
+done
+cp "$out/check3.safetensors" "$ready/check-english/model.safetensors"
 
 save "$out/written.tsv" step written_pairs
 [ -d "$out/written/data" ] || fairseq-paraphrase prepare "$out/written.tsv" --split random \

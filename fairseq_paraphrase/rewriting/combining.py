@@ -5,7 +5,7 @@ that have passed the check one at a time usually pass it together.
 """
 
 from collections.abc import Iterator, Sequence
-from os.path import commonprefix
+from itertools import takewhile
 from statistics import fmean
 from typing import NamedTuple
 
@@ -27,10 +27,14 @@ class Edit(NamedTuple):
         return self.start <= other.end and other.start <= self.end
 
 
+def shared_start(first: list[str], second: list[str]) -> int:
+    return len(list(takewhile(lambda it: it[0] == it[1], zip(first, second, strict=False))))
+
+
 def edit_of(source: list[str], output: Output) -> Edit:
     units = UNIT.findall(output.text)
-    start = len(commonprefix([source, units]))
-    after = len(commonprefix([source[start:][::-1], units[start:][::-1]]))
+    start = shared_start(source, units)
+    after = shared_start(source[start:][::-1], units[start:][::-1])
     return Edit(start, len(source) - after, "".join(units[start : len(units) - after]), output)
 
 

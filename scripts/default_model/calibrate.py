@@ -47,7 +47,7 @@ class Group(NamedTuple):
 
 def groups(language: Language) -> Iterator[Group]:
     by_source = defaultdict(list)
-    for rows in rows_in("labelled").values():
+    for rows in rows_in("labelled", "round[12]").values():
         for source, output, label in rows:
             by_source[source].append((output, label))
     for source, own in by_source.items():

@@ -22,9 +22,14 @@ from fairseq_paraphrase.hub import Base
 from fairseq_paraphrase.networks.pretrained import adapters, int8
 
 BASE, RANK = "cross-encoder/nli-deberta-v3-xsmall", 16
-BATCH_TOKENS, RATE = 640, 7e-4
-WRITTEN_PARAPHRASES = 1200  # in each round
-FIRST_NEAR_MISSES = ("details", "order")
+BATCH_TOKENS = 640
+RATES, WRITTEN_PARAPHRASES = {1: 7e-4, 2: 7e-4, 3: 4e-4}, {1: 1200, 2: 1200, 3: 400}
+FIRST, LATER = ("details", "order"), ("grammar_short", "grammar_prose", "speech_acts")
+ROUNDS: dict[int, dict[str, float]] = {  # the share of each file that a round sees
+    1: {"round1": 1, **dict.fromkeys(FIRST, 1)},
+    2: {"round2": 1, **dict.fromkeys(FIRST, 1 / 3), **dict.fromkeys(LATER, 1)},
+    3: {"round3": 1, "round2": 0.15, **dict.fromkeys(FIRST + LATER, 0.1)},
+}
 SMOOTHING = 0.02  # some labels are wrong
 UNKNOWN = -1.0
 # Whether a sentence with a fault of grammar still means the same is often anybody's guess.
@@ -39,18 +44,16 @@ class Example(NamedTuple):
 
 
 def examples(round_: int, rng: random.Random) -> Iterator[Example]:
-    """Each round has its own outputs of the generator. Round 2 repeats some near misses."""
-    for rows in rows_in("labelled", f"round{round_}*").values():
-        yield from (Example(source, output, *TARGETS[label]) for source, output, label in rows)
-    for name, rows in rows_in("near_misses").items():
-        if round_ == 1 and name not in FIRST_NEAR_MISSES:
-            continue
-        repeated = round_ > 1 and name in FIRST_NEAR_MISSES
+    shares = ROUNDS[round_]
+    for name, rows in (rows_in("labelled") | rows_in("near_misses")).items():
         fault = (UNKNOWN, 0) if name.startswith("grammar") else (0, UNKNOWN)
-        for source, same, other in rng.sample(rows, len(rows) // 3) if repeated else rows:
-            yield from (Example(source, same, 1, 1), Example(source, other, *fault))
+        for source, first, second in rng.sample(rows, int(shares.get(name, 0) * len(rows))):
+            if name.startswith("round"):
+                yield Example(source, first, *TARGETS[second])
+            else:
+                yield from (Example(source, first, 1, 1), Example(source, second, *fault))
     written = [row for rows in rows_in("paraphrases").values() for row in rows]
-    for source, *others in rng.sample(written, WRITTEN_PARAPHRASES):
+    for source, *others in rng.sample(written, WRITTEN_PARAPHRASES[round_]):
         yield Example(source, rng.choice(others), 1, 1)
 
 
@@ -73,7 +76,9 @@ def new_model(start: Path | None) -> Entailment:
     return model
 
 
-def train(model: Entailment, data: list[Example], rng: random.Random, out: Path) -> None:
+def train(model: Entailment, round_: int, out: Path) -> None:
+    rng = random.Random(round_)
+    data = list(examples(round_, rng))
     rng.shuffle(data)
     encoded = [model.encode((it.source, it.candidate)) for it in data]
     batches = list(batches_of(encoded, BATCH_TOKENS))
@@ -86,7 +91,7 @@ def train(model: Entailment, data: list[Example], rng: random.Random, out: Path)
         terms = cross_entropy(meaning, targets[0]), cross_entropy(F.logsigmoid(grammar), targets[1])
         return torch.stack(terms) * len(batches) / len(data)
 
-    optimize(model, batches, losses, RATE)
+    optimize(model, batches, losses, RATES[round_])
     save_file({name: it.half() for name, it in model.state_dict().items()}, out)
 
 
@@ -94,12 +99,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
     parser.add_argument("--start", type=Path, help="the adapter of the round before")
-    parser.add_argument("--round", type=int, required=True)
+    parser.add_argument("--round", type=int, choices=ROUNDS, required=True)
     args = parser.parse_args()
     keep_freed_memory()
     torch.manual_seed(args.round)
-    rng = random.Random(args.round)
-    train(new_model(args.start), list(examples(args.round, rng)), rng, args.out)
+    train(new_model(args.start), args.round, args.out)
 
 
 if __name__ == "__main__":
