@@ -51,11 +51,15 @@ class Tuning:
 FOR_PRETRAINED = Tuning(
     shortlist=12288,
     searches=(
-        Search(5, constraint_bonus=1.0, copy_penalty=1.0),
-        Search(8, constraint_bonus=3.0, copy_penalty=2.0),
-        Search(10, constraint_bonus=6.0, copy_penalty=0.5, temperature=0.5),
+        Search(5, copy_penalty=0.4, early_end_penalty=0.5),
+        Search(4, local=True),
+        Search(8, constraint_bonus=3.0, copy_penalty=1.2, early_end_penalty=0.7, temperature=0.4),
+        Search(8, local=True),
     ),
-    least_change=0.2,
+    least_change=0.16,
+    sure=0.7,
+    meaning_weight=2.0,
+    grammar_weight=4.0,
 )
 
 

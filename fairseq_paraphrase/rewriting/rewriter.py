@@ -15,10 +15,11 @@ from fairseq_paraphrase.rewriting.ranking import Aim, Draft
 from fairseq_paraphrase.rewriting.request import Request
 from fairseq_paraphrase.rewriting.searches import aim_for, searches_for
 from fairseq_paraphrase.rewriting.selection import Candidate, Selection, doubt
+from fairseq_paraphrase.tuning import Tuning
 from fairseq_paraphrase.words import changed_share
 
 LONGEST_CHECKED = 1000  # characters; a longer sentence is checked with its stand-ins
-LEAST_EDITS = 4  # that are checked for each paraphrase; a long sentence gets more
+LONG = 16  # words, at which a local search has twice as many edits checked as its beam is wide
 MOST_AVOIDED = 2  # paraphrases that a further search is pushed away from
 
 
@@ -38,6 +39,11 @@ class Job:
         if len(self.sentence) > LONGEST_CHECKED:
             return self.masked.text, draft.output.text
         return self.sentence, draft.text
+
+    def accepted(self, drafts: list[Draft], tuning: Tuning) -> list[Draft]:
+        """The surest first."""
+        passed = (it for it in drafts if self.verdicts[it.text].accepted)
+        return sorted(passed, key=lambda it: doubt(self.verdicts[it.text], tuning))
 
     def has_enough(self, n: int, sure: float) -> bool:
         verdicts = [self.verdicts[it.text] for it in self.chosen if it.text in self.verdicts]
@@ -67,7 +73,7 @@ class Rewriter:
             prompts = [self.prompt(job, aim) for job in short]
             outputs = self.generator.generate(prompts, search, request.seed)
             if search.local:
-                outputs = self.combined(short, outputs, request)
+                outputs = self.combined(short, outputs, search.beam, request)
             self.add_drafts(short, outputs, request)
             short = self.choose(short, request, aim, only_new=True, near=near)
         self.choose(known if aim else short, request, aim, only_new=False)
@@ -82,29 +88,20 @@ class Rewriter:
         return Prompt(job.masked.text, job.masked.required, avoid)
 
     def combined(
-        self, jobs: list[Job], outputs: list[list[Output]], request: Request
+        self, jobs: list[Job], outputs: list[list[Output]], beam: int, request: Request
     ) -> list[list[Output]]:
         """From outputs with one change each, outputs with several that have passed the check."""
         tuning, tried = self.generator.tuning, []
         for job, own in zip(jobs, outputs, strict=True):
             drafts = [draft for output in own if (draft := self.draft(job, output))]
-            clear = [it for it in drafts if changed_share(job.sentence, it.text)]
-            tried.append(clear[: LEAST_EDITS * request.n + len(job.sentence.split()) // 4])
+            tried.append((job, drafts[: int(beam * (1 + len(job.sentence.split()) / LONG))]))
         if self.check:
-            pairs = [
-                job.pair_to_check(it) for job, own in zip(jobs, tried, strict=True) for it in own
-            ]
-            verdicts = iter(self.verdicts(pairs, request))
-            for job, own in zip(jobs, tried, strict=True):
-                job.verdicts.update((it.text, next(verdicts)) for it in own)
-                doubts = {it: doubt(job.verdicts[it.text], tuning) for it in own}
-                own[:] = sorted(
-                    (it for it in own if job.verdicts[it.text].accepted), key=doubts.__getitem__
-                )
+            self.judge([(job, it) for job, drafts in tried for it in drafts], request)
+            tried = [(job, job.accepted(drafts, tuning)) for job, drafts in tried]
         change, count = tuning.least_change, request.n + 1
         return [
-            list(combinations(job.masked.text, [it.output for it in own], change, count))
-            for job, own in zip(jobs, tried, strict=True)
+            list(combinations(job.masked.text, [it.output for it in drafts], change, count))
+            for job, drafts in tried
         ]
 
     def add_drafts(self, jobs: list[Job], outputs: list[list[Output]], request: Request) -> None:
@@ -138,6 +135,8 @@ class Rewriter:
         whole = job.masked.unmask(surface.match_edges(text, job.sentence))
         if not whole or wording(whole) == wording(job.sentence):
             return None
+        if self.generator.tuning.least_change and not changed_share(whole, job.sentence):
+            return None
         return Draft(whole, output, lost, added, ranking.overlap(whole, job.sentence))
 
     def choose(
@@ -150,7 +149,7 @@ class Rewriter:
     ) -> list[Job]:
         """Sets each job's ``chosen``, and gives the jobs that still have too few."""
         tuning = self.generator.tuning
-        tuning = replace(tuning, least_change=0.0) if aim else tuning
+        tuning = replace(tuning, least_change=0.0, sure=0.0) if aim else tuning
         waiting = []
         for job in jobs:
             drafts = [it for it in job.drafts.values() if not near or near.is_met_by(it)]
@@ -160,14 +159,15 @@ class Rewriter:
             job.chosen = selection.chosen
             waiting.append((job, selection))
         while asked := [(job, it, text) for job, it in waiting if (text := it.advance())]:
-            pairs = [job.pair_to_check(job.draft_of(text)) for job, _, text in asked]
-            for (job, _, text), verdict in zip(asked, self.verdicts(pairs, request), strict=True):
-                job.verdicts[text] = verdict
+            self.judge([(job, job.draft_of(text)) for job, _, text in asked], request)
             waiting = [(job, selection) for job, selection, _ in asked]
         return [job for job in jobs if not job.has_enough(request.n, tuning.sure)]
 
-    def verdicts(self, pairs: list[Pair], request: Request) -> list[Verdict]:
+    def judge(self, drafts: list[tuple[Job, Draft]], request: Request) -> None:
+        """Gives each job the verdicts on these drafts that it lacks."""
         assert self.check
         least = 0.0 if self.similarity else request.min_meaning or 0.0
-        found = self.check(pairs, request.language)
-        return [it._replace(accepted=it.accepted and it.meaning >= least) for it in found]
+        new = [(job, it) for job, it in drafts if it.text not in job.verdicts]
+        found = self.check([job.pair_to_check(it) for job, it in new], request.language)
+        for (job, draft), it in zip(new, found, strict=True):
+            job.verdicts[draft.text] = it._replace(accepted=it.accepted and it.meaning >= least)

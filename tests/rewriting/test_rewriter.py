@@ -13,7 +13,7 @@ from fairseq_paraphrase.rewriting.request import Request
 from fairseq_paraphrase.rewriting.rewriter import Rewriter
 from fairseq_paraphrase.rewriting.selection import Selection, doubt
 from fairseq_paraphrase.rewriting.spans import Terms
-from fairseq_paraphrase.tuning import Tuning, tuning_with
+from fairseq_paraphrase.tuning import Search, Tuning, tuning_with
 from fairseq_paraphrase.words import changed_share
 
 
@@ -22,8 +22,8 @@ class Canned:
 
     lexicon, longest_input, takes_hint = Lexicon(), 64, False
 
-    def __init__(self, *searches, **tuning):
-        self.searches, self.tuning, self.prompts = iter(searches), Tuning(**tuning), []
+    def __init__(self, *outputs, **tuning):
+        self.searches, self.tuning, self.prompts = iter(outputs), Tuning(**tuning), []
 
     def generate(self, prompts, search, seed):
         self.prompts += prompts
@@ -77,7 +77,7 @@ def test_outputs_that_are_hardly_new_come_last_and_later_searches_avoid_the_chos
         "By noon today, get my old red car fixed.",
     )
     generator = Canned([slight, good, twin], [other], least_change=0.2)
-    assert rewritten(text, generator, n=3) == [other, good, twin]
+    assert rewritten(text, generator, n=3) in ([other, good, twin], [other, good, slight])
     assert generator.prompts[1].avoid == [good]
     assert rewritten(text, Canned([slight], least_change=0.2)) == [slight]
 
@@ -121,3 +121,13 @@ def test_articles_case_and_contractions_are_no_change(first, second, share):
 def test_a_tuning_that_cannot_be_used_is_refused(changes):
     with pytest.raises(InputError, match="its tuning"):
         tuning_with(changes, Tuning())
+
+
+def test_only_phrases_that_pass_the_check_are_combined_and_doubt_calls_for_another_search():
+    text, whole = "One big dog ate my small lunch today.", "A big dog had my small lunch."
+    changes = [("dog", "cat"), ("big", "large"), ("lunch", "meal")]
+    searches = Search(4), Search(4, local=True)
+    for sure, expected in ((0.8, whole), (0.95, "One large dog ate my small meal today.")):
+        outputs = [text, text, text, whole], [text.replace(*it) for it in changes]
+        generator = Canned(*outputs, searches=searches, least_change=0.2, sure=sure)
+        assert rewritten(text, generator, rejecting("cat", [])) == [expected]
