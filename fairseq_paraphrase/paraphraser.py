@@ -76,8 +76,9 @@ class Paraphraser:
 
         It runs on a GPU if there is one. ``exact`` switches the search's approximations off. On a
         CPU, long inputs are shared among ``workers`` processes, this one included: by default one
-        per core, and at most 8. ``check=False`` lets outputs through without the check of meaning
-        and grammar. ``meaning_model`` names sentence embeddings for ``min_meaning``.
+        per core, or per two for a pretrained model, and at most 8. ``check=False`` lets outputs
+        through without the check of meaning and grammar. ``meaning_model`` names sentence
+        embeddings for ``min_meaning``.
         """
         if workers is not None:
             require_count(workers, "workers", 1, MOST_WORKERS)
@@ -86,7 +87,9 @@ class Paraphraser:
         origin = Origin(path, modified(path), device, exact, embeddings, check)
         loaded = cls(load_engine(path, device, exact), check, embeddings)
         count = workers if loaded._engine.device.type == "cpu" else 1
-        loaded._workers, loaded._origin = Workers(count, origin.helper_work), origin
+        # A pretrained model takes a gigabyte in each process, and its products split well.
+        cores_each = 2 if loaded._engine.model.is_pretrained else 1
+        loaded._workers, loaded._origin = Workers(count, origin.helper_work, cores_each), origin
         return loaded
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -26,13 +26,20 @@ Work = Callable[[Any, Any], Any]  # of a window and a request
 MOST_BY_DEFAULT = 8  # each holds torch and the model
 IDLE_SECONDS = 60  # after which a helper ends; the next long input starts it again
 IN_FLIGHT = 2  # windows per helper: one in work, and one waiting
+# loky takes a helper that grows for a leak, and restarts it. Ours grow when they load the check.
+NO_RESTART = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
 
 
 class Workers:
     """``prepare`` runs once in each helper, and gives the function that does a window there."""
 
-    def __init__(self, count: int | None = 1, prepare: Callable[[], Work] | None = None) -> None:
-        self.count, self.prepare = count, prepare
+    def __init__(
+        self,
+        count: int | None = 1,
+        prepare: Callable[[], Work] | None = None,
+        cores_each: int = 1,  # where no count is given
+    ) -> None:
+        self.count, self.prepare, self.cores_each = count, prepare, cores_each
         self.pool: Any = None
         self.ready: Future[Any] | None = None  # done once a helper has loaded the model
 
@@ -41,7 +48,7 @@ class Workers:
         import torch
 
         threads = torch.get_num_threads()
-        count = self.count or min(threads, MOST_BY_DEFAULT)
+        count = self.count or min(max(1, threads // self.cores_each), MOST_BY_DEFAULT)
         if count == 1 or multiprocessing.current_process().daemon:  # which may have no children
             yield from (work(window, request) for window in windows)
             return
@@ -95,7 +102,8 @@ class Workers:
                     timeout=IDLE_SECONDS,
                     initializer=start_helper,
                     initargs=(os.getpid(),),
-                    env={"OMP_NUM_THREADS": str(threads), "MKL_NUM_THREADS": str(threads)},
+                    env={"OMP_NUM_THREADS": str(threads), "MKL_NUM_THREADS": str(threads)}
+                    | NO_RESTART,
                 )
             return self.pool.submit(help_with, self.prepare, window, request)
         except (OSError, RuntimeError, ImportError) as error:

@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     beam, workers = shared.number(int, 1, WIDEST_BEAM), shared.number(int, 1, MOST_WORKERS)
     add("--beam", type=beam, help="search once, this wide; 1 is fastest (default: as needed)")
     add("--exact", action="store_true", help="switch the search's approximations off")
-    add("--workers", type=workers, help="processes on a CPU (default: one per core, up to 8)")
+    add("--workers", type=workers, help="processes on a CPU (default: to suit the cores, up to 8)")
     shared.add_seed(parser, "of the search's random choices")
     shared.add_encoding(parser)
 
