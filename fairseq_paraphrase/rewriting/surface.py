@@ -23,12 +23,12 @@ def restore_case(output: str, source: str, common: Collection[str]) -> str:
 
 
 def match_edges(output: str, source: str) -> str:
-    """A capital at the start, and a mark at the end, only where the source has one."""
+    """Capitals, and a mark at the end, only where the source has them."""
     start = FIRST_LETTER.match(source)
     if not start or start[2].isupper():
         output = FIRST_LETTER.sub(lambda match: match[1] + match[2].upper(), output)
     elif source.islower():
-        output = FIRST_LETTER.sub(lambda match: match[1] + match[2].lower(), output)
+        output = output.lower()
     if source[-1].isalnum():
         return str(ENDING.sub("", output)).rstrip()
     ending = ENDING.search(source)

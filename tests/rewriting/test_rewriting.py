@@ -163,6 +163,7 @@ def test_a_paragraph_mixes_its_sentences_to_reach_n():
         ("How is Lena's iPad?", "tell me how i use lena's ipad", "Tell me how I use Lena's iPad?"),
         ("Oslo is big.", "it is big in oslo.", "It is big in Oslo."),
         ("book a table", "can i book a table?", "can i book a table"),
+        ("is there a way to go", "Can I go", "can i go"),
         ("SELL IT NOW!", "now sell it!", "NOW SELL IT!"),
     ],
 )
