@@ -1,6 +1,7 @@
 """A BART or T5 from Hugging Face as the generator, whole or through an adapter."""
 
 import json
+import math
 import shutil
 from argparse import Namespace
 from functools import partial
@@ -8,7 +9,7 @@ from functools import partial
 import pytest
 import torch
 import transformers
-from helpers import PLUGIN, build_run, decoded, load, logged, run, train, train_arguments
+from helpers import PLUGIN, build_run, load, logged, run, train, train_arguments
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from tiny_bases import save_bart, save_t5
@@ -94,15 +95,16 @@ def test_an_adapter_learns_and_its_checkpoint_holds_nothing_of_its_base(trained)
     assert all("norm" in name for name in names if name.endswith(".weight"))
 
 
-def test_the_folder_decodes_as_the_stock_command_does(trained):
+def test_the_folder_gives_the_stock_beam_searchs_outputs_the_same_probability(trained):
     sources = read_lines(trained.data / "text" / "test.src")[:4]
-    flags = [trained.data / "bin", *PLUGIN, "--path", trained.checkpoint, "--max-len-b", 300]
-    stock = decoded(
-        run("fairseq-interactive", *flags, "--beam", 1, input="\n".join(sources)).stdout
-    )
-    ours = load_engine(trained.model, "cpu", exact=True).sample(sources, 0, 1)
-    assert len(stock) == 4
-    assert all(ours[index] and text.startswith(ours[index]) for index, text in stock.items())
+    flags = [trained.data / "bin", *PLUGIN, "--path", trained.checkpoint, "--max-len-b", 12]
+    printed = run("fairseq-interactive", *flags, "--beam", 3, input="\n".join(sources)).stdout
+    found = [line.split("\t")[1:] for line in printed.split("\n") if line.startswith("H-")]
+    engine = load_engine(trained.model, "cpu")
+    outputs = [tuple(map(engine.dictionary.index, pieces.split())) for _, pieces in found]
+    ours = engine.score_tokens(list(zip(map(engine.encode, sources), outputs, strict=True)))
+    stock = [float(bits) * math.log(2) for bits, _ in found]
+    assert [it.per_token for it in ours] == pytest.approx(stock, abs=1e-3)
 
 
 def test_a_base_with_other_weights_is_refused(trained, tmp_path):
