@@ -1,10 +1,10 @@
 """Where a model is, and where one may go. This needs no torch, so mistakes show at once."""
 
 import os
-import re
 from pathlib import Path
 
 from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.hub import is_hub_name
 from fairseq_paraphrase.tokenizers.language import DICTIONARY
 from fairseq_paraphrase.tokenizers.tokenizer import FOLDER
 
@@ -15,7 +15,6 @@ ENTRIES = (CONFIG, WEIGHTS, DICTIONARY, FOLDER, SIDES, CARD)
 READY = Path(__file__).parent.parent / "ready"  # the models that come with the package
 DEFAULT = READY / "english"
 PIVOTS, MOST_PIVOTS = 4, 16
-HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
 def find_model(model: str | os.PathLike[str]) -> Path:
@@ -26,7 +25,7 @@ def find_model(model: str | os.PathLike[str]) -> Path:
         raise InputError(f"{path}: not a model folder, as it has no {CONFIG}{hint}")
     if path.exists():
         return path
-    if not isinstance(model, str) or not HUB_NAME.fullmatch(model) or path.parent.is_dir():
+    if not isinstance(model, str) or "/" not in model or not is_hub_name(model):
         raise InputError(f"{path}: no such model folder")
 
     from huggingface_hub import hf_hub_download, snapshot_download  # slow to import

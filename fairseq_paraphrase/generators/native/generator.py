@@ -84,10 +84,8 @@ class NativeGenerator:
 
     def steering(self, batch: list[Encoded], search: Search, seed: int) -> Steering:
         keys = (f"{seed} {search} {it.source}" for it in batch if search.temperature)
-        seeds, constraints = (
-            [zlib.crc32(it.encode()) for it in keys],
-            [it.constraints for it in batch],
-        )
+        seeds = [zlib.crc32(it.encode()) for it in keys]
+        constraints = [it.constraints for it in batch]
         steering = Steering(
             self.bars, constraints, search.constraint_bonus, search.temperature, seeds
         )

@@ -1,7 +1,6 @@
 """BART and T5 as a network that our searches can drive. Token ids are those of our dictionary."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -67,7 +66,7 @@ class EncoderDecoder(nn.Module):
 
     def __init__(self, shape: Shape, tokens: int, dropout: float = 0.0) -> None:
         super().__init__()
-        self.shape, self.is_bart = replace(shape, tokens=tokens), shape.family == "bart"
+        self.is_bart = shape.family == "bart"
         self.embed_tokens = embedding(tokens, shape.width)
         self.output_tokens = None if shape.tied else embedding(tokens, shape.width)
         self.encoder, self.decoder = (Stack(shape, causal, dropout) for causal in (False, True))
