@@ -7,15 +7,18 @@ plugin.
 
 __version__ = "0.1.0"
 
+from fairseq_paraphrase.annotated import AnnotatedText, Span
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.paraphraser import Paraphraser
 from fairseq_paraphrase.results import PairScore, Paraphrase, Paraphrases, ShortfallWarning
 
 __all__ = [
+    "AnnotatedText",
     "InputError",
     "PairScore",
     "Paraphrase",
     "Paraphraser",
     "Paraphrases",
     "ShortfallWarning",
+    "Span",
 ]

@@ -4,19 +4,19 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
+from fairseq_paraphrase.annotated import AnnotatedText
 from fairseq_paraphrase.checks.similarity import DEFAULT_MODEL, Meaning
 from fairseq_paraphrase.errors import InputError, counted
 from fairseq_paraphrase.languages import language_code
 from fairseq_paraphrase.quiet import quietly
-from fairseq_paraphrase.results import PairScore, Paraphrase, Paraphrases, ShortfallWarning
-from fairseq_paraphrase.rewriting.assembly import put_together, take_apart
-from fairseq_paraphrase.rewriting.request import Request, require_count, require_text
+from fairseq_paraphrase.results import PairScore, Paraphrases, ShortfallWarning
+from fairseq_paraphrase.rewriting import pipeline
+from fairseq_paraphrase.rewriting.request import Request, Wanted, require_count
 from fairseq_paraphrase.rewriting.rewriter import Rewriter
-from fairseq_paraphrase.rewriting.spans import Terms
 from fairseq_paraphrase.storage.location import DEFAULT, find_model, modified
 from fairseq_paraphrase.workers import Workers
 
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 WINDOW, LEAST_WINDOW = 2048, 128  # inputs that are batched by length together; fewer as n grows
 SLOW_WINDOW = 64  # for a pretrained model or a check, which take seconds over so many
 MOST_WORKERS = 256
+
+Text = str | AnnotatedText
 
 
 class Origin(NamedTuple):
@@ -47,7 +49,7 @@ class Origin(NamedTuple):
             raise InputError(f"{path}: has changed since it was loaded")
         return loaded
 
-    def helper_work(self) -> Callable[[list[str], Request], list[Paraphrases]]:
+    def helper_work(self) -> Callable[[list[Wanted], Request], list[Paraphrases]]:
         return self.load(workers=1)._paraphrase_all
 
 
@@ -117,7 +119,7 @@ class Paraphraser:
     @overload
     def paraphrase(  # type: ignore[overload-overlap]
         self,
-        text: str,
+        text: Text,
         n: int = ...,
         *,
         keep: Iterable[str] = ...,
@@ -132,7 +134,7 @@ class Paraphraser:
     @overload
     def paraphrase(  # type: ignore[overload-overlap]
         self,
-        text: Iterator[str],
+        text: Iterator[Text],
         n: int = ...,
         *,
         keep: Iterable[str] = ...,
@@ -147,7 +149,7 @@ class Paraphraser:
     @overload
     def paraphrase(
         self,
-        text: Iterable[str],
+        text: Iterable[Text],
         n: int = ...,
         *,
         keep: Iterable[str] = ...,
@@ -161,7 +163,7 @@ class Paraphraser:
 
     def paraphrase(
         self,
-        text: str | Iterable[str],
+        text: Text | Iterable[Text],
         n: int = 1,
         *,
         keep: Iterable[str] = (),
@@ -175,6 +177,7 @@ class Paraphraser:
         """``n`` different paraphrases, none of them the input, or a ``ShortfallWarning``.
 
         A string gives its results, a list gives a list of them, and an iterator gives them lazily.
+        The spans of an ``AnnotatedText`` come through exactly, and each result says where they are.
         Terms in ``keep`` come through exactly, as numbers and names do anyway. ``variety``, from 0
         to 1, makes the search random. ``language`` picks the check and the sentence rules.
         ``beam`` fixes the width of the search, which otherwise grows until there are enough
@@ -188,11 +191,9 @@ class Paraphraser:
                 'pass its texts, such as table["text"]'
             )
 
-        def results(texts: Iterator[str]) -> Iterator[Paraphrases]:
-            slow = self._checked or self._engine.model.is_pretrained
-            size = SLOW_WINDOW if slow else max(LEAST_WINDOW, WINDOW // n)
-            windows = iter(lambda: [require_text(t, "text") for t in islice(texts, size)], [])
-            for found in self._workers.map(self._paraphrase_all, windows, request):
+        def results(texts: Iterator[Text]) -> Iterator[Paraphrases]:
+            whole = (it if isinstance(it, AnnotatedText) else AnnotatedText(it) for it in texts)
+            for found in self._in_windows((Wanted(it, n) for it in whole), request):
                 if short := sum(bool(r.shortfall and r[0].text.strip()) for r in found):
                     inputs, wanted = counted(len(found), "input"), counted(n, "paraphrase")
                     message = f"{short} of {inputs} got fewer than {wanted}"
@@ -203,23 +204,20 @@ class Paraphraser:
             return next(results(iter([text])))
         return results(text) if isinstance(text, Iterator) else list(results(iter(text)))
 
-    def _paraphrase_all(self, texts: list[str], request: Request) -> list[Paraphrases]:
-        n, keep, language = request.n, Terms.of(tuple(request.keep)), request.language
-        lexicon, longest = self._generator.lexicon, self._generator.longest_input
-        parts = [list(take_apart(text, keep, lexicon, longest, language)) for text in texts]
-        sentences = [
-            (text[part.start : part.end], part.masked)
-            for text, own in zip(texts, parts, strict=True)
-            for part in own
-        ]
-        candidates = iter(self._rewriter(request).rewrite(sentences, request))
-        results = []
-        for text, own in zip(texts, parts, strict=True):
-            found = put_together(text, own, list(islice(candidates, len(own))), n)
-            items = [Paraphrase(it.text, it.score, meaning=it.meaning) for it in found]
-            items = items or [Paraphrase(text, None, unchanged=True)]
-            results.append(Paraphrases(items, shortfall=n - len(found)))
-        return results
+    def reword(self, wanted: Iterator[Wanted], request: Request) -> Iterator[Paraphrases]:
+        """For the package's own use: each text brings its own ``n``, label and terms."""
+        return chain.from_iterable(self._in_windows(wanted, request.checked()))
+
+    def _in_windows(
+        self, wanted: Iterator[Wanted], request: Request
+    ) -> Iterator[list[Paraphrases]]:
+        slow = self._checked or self._engine.model.is_pretrained
+        size = SLOW_WINDOW if slow else max(LEAST_WINDOW, WINDOW // request.n)
+        windows = iter(lambda: list(islice(wanted, size)), [])
+        return self._workers.map(self._paraphrase_all, windows, request)
+
+    def _paraphrase_all(self, wanted: list[Wanted], request: Request) -> list[Paraphrases]:
+        return pipeline.paraphrase(wanted, request, self._rewriter(request))
 
     def score(self, pairs: Iterable[tuple[str, str]], *, language: str = "en") -> list[PairScore]:
         """For each (source, target) pair, each side's probability and the check's verdict."""

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from fairseq_paraphrase.annotated import AnnotatedText, Span
+
 
 @dataclass(frozen=True)
 class Paraphrase:
@@ -10,6 +12,7 @@ class Paraphrase:
     score: float | None  # at most 0, and higher is better; None for an unchanged input
     unchanged: bool = False  # nothing acceptable was found, and this is the input itself
     meaning: float | None = None  # the check's score, from 0 to 1; None if unchanged or unchecked
+    spans: tuple[Span, ...] = ()  # those of an ``AnnotatedText``, in its order, at their new places
 
 
 class Paraphrases(list[Paraphrase]):
@@ -18,6 +21,11 @@ class Paraphrases(list[Paraphrase]):
     def __init__(self, results: Iterable[Paraphrase] = (), shortfall: int = 0) -> None:
         super().__init__(results)
         self.shortfall = shortfall  # how many fewer paraphrases there are than were asked for
+
+    @classmethod
+    def of(cls, source: AnnotatedText, found: list[Paraphrase], n: int) -> "Paraphrases":
+        unchanged = Paraphrase(source.text, None, unchanged=True, spans=source.spans)
+        return cls(found or [unchanged], shortfall=n - len(found))
 
 
 class ShortfallWarning(UserWarning):

@@ -77,7 +77,8 @@ def test_a_helper_paraphrases_as_its_parent_does_and_only_with_the_same_model(pa
     folder = shutil.copytree(pairs_run.folder, tmp_path / "model")
     model = Paraphraser.load(folder, workers=2, check=False)
     request = paraphraser.Request(2, variety=0.5)
-    helped = model._workers.submit(1, 1, QUESTIONS, request).result()
+    wanted = [paraphraser.Wanted(paraphraser.AnnotatedText(it), 2) for it in QUESTIONS]
+    helped = model._workers.submit(1, 1, wanted, request).result()
     alone = model.paraphrase(QUESTIONS, 2, variety=0.5)
     assert helped == alone
     assert [it.shortfall for it in helped] == [it.shortfall for it in alone]

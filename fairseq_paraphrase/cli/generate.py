@@ -4,7 +4,6 @@ import argparse
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
 from itertools import tee
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from fairseq_paraphrase.formats.jsonl import to_json
 from fairseq_paraphrase.formats.text import stream_lines
 from fairseq_paraphrase.results import Paraphrases
 
+KEYS = ("text", "score", "unchanged", "meaning")
 FILE_NAME = regex.compile(r"\S*(/\S+|\.(txt|csv|tsv|jsonl|src))", regex.IGNORECASE)
 
 
@@ -64,7 +64,7 @@ def emit(session: paraphrasing.Session, streams: Iterable[Iterator[str]]) -> Non
 
 def lines_for(text: str, results: Paraphrases, args: argparse.Namespace) -> Iterator[str]:
     if args.format == "jsonl":
-        found = list(map(asdict, results))
+        found = [{key: getattr(it, key) for key in KEYS} for it in results]
         yield to_json({"input": text, "paraphrases": found, "shortfall": results.shortfall})
         return
     yield from (result.text for result in results)

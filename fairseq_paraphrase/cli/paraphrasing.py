@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def request_of(args: argparse.Namespace) -> Request:
-    return Request(*(getattr(args, name) for name in Request._fields))
+    return Request(**{name: getattr(args, name) for name in Request().options()})
 
 
 class Session:
@@ -56,7 +56,7 @@ class Session:
 
     def run(self, texts: Iterator[str]) -> Iterator[Paraphrases]:
         args = self.args
-        for results in self.model.paraphrase(texts, **request_of(args)._asdict()):
+        for results in self.model.paraphrase(texts, **request_of(args).options()):
             if results[0].text.strip():
                 self.inputs += 1
                 self.paraphrases += args.n - results.shortfall

@@ -2,13 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from fairseq_paraphrase.formats.text import tidy
 from fairseq_paraphrase.generators.lexicon import Lexicon
-from fairseq_paraphrase.rewriting.spans import Span, occurrences
+from fairseq_paraphrase.rewriting.spans import Range, occurrences
 from fairseq_paraphrase.words import WORD, numbers_in, words_of
 
 STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
+
+
+class Unmasked(NamedTuple):
+    text: str
+    starts: tuple[int, ...]  # of the protected spans
 
 
 @dataclass(frozen=True)
@@ -16,8 +22,9 @@ class Masked:
     text: str  # what the model reads
     originals: dict[str, str]  # by stand-in
     required: list[str]  # a stand-in for each span, after a space if the text has one there
+    spans: Sequence[Range]  # in the sentence
 
-    def unmask(self, output: str) -> str | None:
+    def unmask(self, output: str) -> Unmasked | None:
         """None unless the stand-ins are there as in the input, in order, and no other number."""
         places = [(*span, word) for word in self.originals for span in occurrences(word, output)]
         found: list[tuple[int, int, str]] = []
@@ -28,14 +35,29 @@ class Masked:
             return None
         if numbers_in(output) != numbers_in(self.text):
             return None
-        parts, place = [], 0
+        text, starts, place = "", [], 0
         for start, end, stand_in in found:
-            parts += [output[place:start], self.originals[stand_in]]
-            place = end
-        return "".join([*parts, output[place:]])
+            text += output[place:start]
+            starts.append(len(text))
+            text, place = text + self.originals[stand_in], end
+        return Unmasked(text + output[place:], tuple(starts))
 
 
-def mask(sentence: str, spans: Sequence[Span], lexicon: Lexicon) -> Masked | None:
+class Part(NamedTuple):
+    """A sentence of a text, ready for the generator."""
+
+    whole: str
+    start: int
+    end: int
+    masked: Masked
+    label: str | None = None
+
+    @property
+    def sentence(self) -> str:
+        return self.whole[self.start : self.end]
+
+
+def mask(sentence: str, spans: Sequence[Range], lexicon: Lexicon) -> Masked | None:
     """None where the sentence has no word to change, or too many spans to tell apart."""
     edges = [0, *(edge for span in spans for edge in span), len(sentence)]
     free = [sentence[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
@@ -61,4 +83,5 @@ def mask(sentence: str, spans: Sequence[Span], lexicon: Lexicon) -> Masked | Non
             text += " "
         required.append(" " * (not text[-1:].strip()) + chosen[original])
         text += chosen[original] + " " * bool(WORD.match(after)) + after
-    return Masked(tidy(text), {word: original for original, word in chosen.items()}, required)
+    originals = {word: original for original, word in chosen.items()}
+    return Masked(tidy(text), originals, required, spans)

@@ -5,14 +5,14 @@ import re
 import regex
 
 from fairseq_paraphrase.generators.lexicon import Lexicon
-from fairseq_paraphrase.rewriting.spans import Span, merged
+from fairseq_paraphrase.rewriting.spans import Range, merged
 from fairseq_paraphrase.words import WORD
 
 UNIT = regex.compile(rf"{WORD.pattern}|\X", regex.V1)  # a word, or else one visible character
 ASCII_UNIT = re.compile(r"\w+|[^ ]", re.ASCII)  # finds the same in ASCII text, and faster
 
 
-def names_in(sentence: str, lexicon: Lexicon) -> list[Span]:
+def names_in(sentence: str, lexicon: Lexicon) -> list[Range]:
     """Capitalised words inside the sentence, and whatever is too strange for the model."""
     found = (ASCII_UNIT if sentence.isascii() else UNIT).finditer(sentence)
     units = [unit for unit in found if not unit[0].isspace()]

@@ -29,6 +29,7 @@ class Draft(NamedTuple):
     lost: float
     added: int
     overlap: float
+    starts: tuple[int, ...]  # of the protected spans
 
 
 class Aim(NamedTuple):

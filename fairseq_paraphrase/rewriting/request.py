@@ -2,13 +2,24 @@
 
 from collections.abc import Iterable
 from numbers import Real
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from fairseq_paraphrase.annotated import AnnotatedText
+from fairseq_paraphrase.checks.labels import Classes
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.languages import language_code
 from fairseq_paraphrase.tuning import WIDEST_BEAM
 
 MOST_PARAPHRASES = 100
+
+
+class Wanted(NamedTuple):
+    """One text, with the settings that may differ from one text to the next."""
+
+    text: AnnotatedText
+    n: int
+    label: str | None = None  # one of the request's classes
+    keep: tuple[str, ...] = ()  # besides the request's terms
 
 
 class Request(NamedTuple):
@@ -20,6 +31,11 @@ class Request(NamedTuple):
     beam: int | None = None
     overlap: float | None = None
     min_meaning: float | None = None
+    classes: Classes | None = None  # of the data set that the texts are rows of
+
+    def options(self) -> dict[str, Any]:
+        """The arguments of ``Paraphraser.paraphrase``, which are also flags."""
+        return {name: value for name, value in self._asdict().items() if name != "classes"}
 
     def checked(self) -> "Request":
         """With ``keep`` as a clean list, and ``language`` as a bare code."""

@@ -10,7 +10,7 @@ from fairseq_paraphrase.generators.interface import Generator, Output, Prompt
 from fairseq_paraphrase.languages import language_of
 from fairseq_paraphrase.rewriting import ranking, rules, surface
 from fairseq_paraphrase.rewriting.combining import combinations
-from fairseq_paraphrase.rewriting.masking import Masked
+from fairseq_paraphrase.rewriting.masking import Masked, Part
 from fairseq_paraphrase.rewriting.ranking import Aim, Draft
 from fairseq_paraphrase.rewriting.request import Request
 from fairseq_paraphrase.rewriting.searches import aim_for, searches_for
@@ -58,11 +58,9 @@ class Rewriter:
     check: Check | None = None
     similarity: Similarity | None = None  # for ``min_meaning``, in place of the check's score
 
-    def rewrite(
-        self, sentences: Sequence[tuple[str, Masked]], request: Request
-    ) -> list[list[Candidate]]:
+    def rewrite(self, parts: Sequence[Part], request: Request) -> list[list[Candidate]]:
         """Up to ``n`` different wordings of each sentence, best first."""
-        jobs, tuning = [Job(*it) for it in sentences], self.generator.tuning
+        jobs, tuning = [Job(it.sentence, it.masked) for it in parts], self.generator.tuning
         aim = aim_for(request.overlap, self.generator.takes_hint)
         known = [job for job in jobs if self.knows_language(job.sentence, request.language)]
         short = known
@@ -77,7 +75,9 @@ class Rewriter:
             self.add_drafts(short, outputs, request)
             short = self.choose(short, request, aim, only_new=True, near=near)
         self.choose(known if aim else short, request, aim, only_new=False)
-        return [job.chosen for job in jobs]
+        return [
+            [it._replace(starts=job.draft_of(it.text).starts) for it in job.chosen] for job in jobs
+        ]
 
     def knows_language(self, sentence: str, given: str) -> bool:
         own = self.generator.tuning.language
@@ -132,12 +132,12 @@ class Rewriter:
             return None
         if lexicon.lowercase:
             text = surface.restore_case(text, job.sentence, lexicon.common)
-        whole = job.masked.unmask(surface.match_edges(text, job.sentence))
+        whole, starts = job.masked.unmask(surface.match_edges(text, job.sentence)) or ("", ())
         if not whole or wording(whole) == wording(job.sentence):
             return None
         if self.generator.tuning.least_change and not changed_share(whole, job.sentence):
             return None
-        return Draft(whole, output, lost, added, ranking.overlap(whole, job.sentence))
+        return Draft(whole, output, lost, added, ranking.overlap(whole, job.sentence), starts)
 
     def choose(
         self,

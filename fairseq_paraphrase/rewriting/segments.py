@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 import regex
 import sentencex
 
-from fairseq_paraphrase.rewriting.spans import Span
+from fairseq_paraphrase.rewriting.spans import Range
 
 LINE = regex.compile(r"[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
 LIST_MARK = regex.compile(r"\s*(?:(?:[-*>#\u2022]+|\d{1,3}[.)])\s+)?")
@@ -14,7 +14,7 @@ SURROGATE = regex.compile(r"[\ud800-\udfff]")
 CLAUSE_END = regex.compile(r"(?<=\S)(?=[,;:]\s|[\uff0c\uff1b]|\s[-\u2013\u2014(])")
 
 
-def sentences(text: str, protected: Sequence[Span], language: str) -> Iterator[Span]:
+def sentences(text: str, protected: Sequence[Range], language: str) -> Iterator[Range]:
     """No sentence crosses a line break, and none ends inside a protected span."""
     for line in LINE.finditer(text):
         start = place = LIST_MARK.match(text, *line.span()).end()
@@ -26,19 +26,19 @@ def sentences(text: str, protected: Sequence[Span], language: str) -> Iterator[S
         yield from trimmed(text, start, line.end(), protected)
 
 
-def trimmed(text: str, start: int, end: int, protected: Sequence[Span]) -> Iterator[Span]:
+def trimmed(text: str, start: int, end: int, protected: Sequence[Range]) -> Iterator[Range]:
     part = text[start:end]
     start, end = end - len(part.lstrip()), start + len(part.rstrip())
     if start < end and not is_inside(start, protected) and not is_inside(end, protected):
         yield start, end
 
 
-def is_inside(place: int, spans: Sequence[Span]) -> bool:
+def is_inside(place: int, spans: Sequence[Range]) -> bool:
     before = bisect_left(spans, (place, place))
     return before > 0 and place < spans[before - 1][1]
 
 
-def fitting_start(sentence: str, protected: Sequence[Span], fits: Callable[[int], bool]) -> int:
+def fitting_start(sentence: str, protected: Sequence[Range], fits: Callable[[int], bool]) -> int:
     """The length of the longest run of opening clauses that ``fits``; 0 where none does."""
     length = 0
     for clause in CLAUSE_END.finditer(sentence):

@@ -20,6 +20,7 @@ class Candidate(NamedTuple):
     text: str
     score: float
     meaning: float | None = None
+    starts: tuple[int, ...] = ()  # of the protected spans
 
 
 class Selection:

@@ -10,7 +10,7 @@ import regex
 
 from fairseq_paraphrase.words import NUMBER_WORDS, WORD, W, words_of
 
-Span = tuple[int, int]
+Range = tuple[int, int]  # the start and the end of a span
 
 NORMAL_FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
 LITERAL = regex.compile(
@@ -46,14 +46,14 @@ class Terms:
     def of(terms: tuple[str, ...]) -> "Terms":
         return Terms(terms)
 
-    def spans_in(self, text: str) -> list[Span]:
+    def spans_in(self, text: str) -> list[Range]:
         words = {"", *words_of(text.casefold())} if self.by_word else ()
         terms = (term for word in words for term in self.by_word.get(word, ()))
         return [span for term in terms for span in occurrences(term, text)]
 
 
-def fixed_spans(text: str, keep: Terms) -> list[Span]:
-    """Numbers, addresses, template slots, identifiers, and the ``keep`` terms in any case."""
+def fixed_spans(text: str, given: Iterable[Range] = ()) -> list[Range]:
+    """Numbers, addresses, template slots, identifiers, and the words of the ``given`` spans."""
     spans = [match.span() for match in LITERAL.finditer(text)]
     if TECHNICAL.search(text) or not NUMBER_WORDS.isdisjoint(words_of(text)):
         spans += [
@@ -61,17 +61,25 @@ def fixed_spans(text: str, keep: Terms) -> list[Span]:
             for match in COMPOUND.finditer(text)
             if TECHNICAL.search(match[0]) or NUMBER_WORDS.intersection(match[0].lower().split("-"))
         ]
-    return merged(text, spans + keep.spans_in(text))
+    return merged(text, spans + [whole_words(text, *span) for span in given])
 
 
-def occurrences(term: str, text: str) -> list[Span]:
+def splits_word(text: str, place: int) -> bool:
+    return 0 < place < len(text) and bool(WORD.fullmatch(text, place - 1, place + 1))
+
+
+def whole_words(text: str, start: int, end: int) -> Range:
+    while splits_word(text, start):
+        start -= 1
+    while splits_word(text, end):
+        end += 1
+    return start, end
+
+
+def occurrences(term: str, text: str) -> list[Range]:
     """Where the term stands in any case, but not inside a longer word."""
-
-    def splits_word(place: int) -> bool:
-        return 0 < place < len(text) and bool(WORD.fullmatch(text, place - 1, place + 1))
-
     spans = (match.span() for match in pattern_of(term).finditer(text, overlapped=True))
-    return [span for span in spans if not any(map(splits_word, span))]
+    return [span for span in spans if not any(splits_word(text, edge) for edge in span)]
 
 
 @lru_cache(maxsize=4096)
@@ -80,9 +88,9 @@ def pattern_of(term: str) -> "regex.Pattern[str]":
     return regex.compile(spaced, regex.V1 | regex.IGNORECASE, cache_pattern=False)
 
 
-def merged(text: str, spans: Sequence[Span], across_spaces: bool = False) -> list[Span]:
+def merged(text: str, spans: Sequence[Range], across_spaces: bool = False) -> list[Range]:
     """In order, with those that overlap or touch made one."""
-    result: list[Span] = []
+    result: list[Range] = []
     for start, end in sorted(spans):
         gap = text[result[-1][1] : start] if result else None
         if gap == "" or (across_spaces and gap is not None and gap.isspace()):

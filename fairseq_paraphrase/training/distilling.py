@@ -85,7 +85,7 @@ def release_teacher() -> None:
 def open_teaching(job: Distillation, work: Path) -> Progress:
     """The teaching to resume, or a new one."""
     own = {name: getattr(job, name) for name in ("exact", "temperature", "sentences", "detokenize")}
-    request = {name: str(value) for name, value in (job.request._asdict() | own).items()}
+    request = {name: str(value) for name, value in (job.request.options() | own).items()}
     request |= {"check": "True"} if job.check and job.temperature is None else {}
     request["input"] = " ".join(map(sha256_of, job.inputs))
     request["model"] = sha256_of(weights_of(find_model(job.model)))
@@ -118,5 +118,5 @@ def paraphraser(job: Distillation) -> Teacher:
     model = Paraphraser.load(job.model, **{name: getattr(job, name) for name in names})
     return lambda texts, _: (
         [it.text for it in found if not it.unchanged]
-        for found in model.paraphrase(texts, **job.request._asdict())
+        for found in model.paraphrase(texts, **job.request.options())
     )

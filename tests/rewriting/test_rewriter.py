@@ -4,15 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_paraphrase import InputError
+from fairseq_paraphrase import AnnotatedText, InputError
 from fairseq_paraphrase.checks.verdict import Verdict
 from fairseq_paraphrase.generators.interface import Output
 from fairseq_paraphrase.generators.lexicon import Lexicon
-from fairseq_paraphrase.rewriting.assembly import take_apart
-from fairseq_paraphrase.rewriting.request import Request
+from fairseq_paraphrase.rewriting import pipeline
+from fairseq_paraphrase.rewriting.request import Request, Wanted
 from fairseq_paraphrase.rewriting.rewriter import Rewriter
 from fairseq_paraphrase.rewriting.selection import Selection, doubt
-from fairseq_paraphrase.rewriting.spans import Terms
 from fairseq_paraphrase.tuning import Search, Tuning, tuning_with
 from fairseq_paraphrase.words import changed_share
 
@@ -40,9 +39,10 @@ def rejecting(word, seen):
 
 
 def rewritten(text, generator, check=None, **request):
-    (part,) = take_apart(text, Terms(), generator.lexicon, 64, "en")
-    (found,) = Rewriter(generator, check).rewrite([(text, part.masked)], Request(**request))
-    return [it.text for it in found]
+    request = Request(**request)
+    wanted = Wanted(AnnotatedText(text), request.n)
+    (found,) = pipeline.paraphrase([wanted], request, Rewriter(generator, check))
+    return [it.text for it in found if not it.unchanged]
 
 
 def test_any_generator_gets_protected_text_as_constraints_and_is_held_to_them():

@@ -1,6 +1,7 @@
 """Spans, sentences, stand-ins, case and steering, without a trained model."""
 
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -8,12 +9,14 @@ from helpers import SAMPLE
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fairseq_paraphrase import AnnotatedText
 from fairseq_paraphrase.formats.text import read_lines
 from fairseq_paraphrase.generators.native.steering import Progress
 from fairseq_paraphrase.generators.subword_lexicon import SmallModelLexicon
 from fairseq_paraphrase.rewriting import rules, segments, surface
 from fairseq_paraphrase.rewriting.assembly import put_together, take_apart
 from fairseq_paraphrase.rewriting.names import names_in
+from fairseq_paraphrase.rewriting.request import Request, Wanted
 from fairseq_paraphrase.rewriting.selection import Candidate
 from fairseq_paraphrase.rewriting.spans import Terms, fixed_spans
 from fairseq_paraphrase.tokenizers.sentencepiece_pieces import SentencePieces
@@ -27,6 +30,11 @@ def sample_lexicon():
     return SmallModelLexicon(
         Tokenizer(pieces, lowercase=True), *zip(*counts.most_common(), strict=True)
     )
+
+
+def parts_of(text, longest=60, keep=()):
+    generator = SimpleNamespace(lexicon=LEXICON, longest_input=longest)
+    return list(take_apart(Wanted(AnnotatedText(text), 1), Request(keep=keep), generator))
 
 
 LEXICON = sample_lexicon()
@@ -86,12 +94,14 @@ TEXTS = st.lists(st.sampled_from(BITS), max_size=25).map("".join) | st.text(max_
 )
 def test_each_kind_of_span_is_found_whole(span):
     for text in (f"so is {span} the one?", f"it is {span}.", f"{span}, he said"):
-        assert [text[start:end] for start, end in fixed_spans(text, Terms())] == [span]
+        assert [text[start:end] for start, end in fixed_spans(text)] == [span]
 
 
 def test_terms_are_found_in_any_case_and_form_but_not_inside_words():
     text = "Is pythonic PYTHON in new  york, or cafe\u0301 (AB)-x?"
-    found = fixed_spans(text, Terms(["Python", "New York", "café", "(AB)-x", "absent"]))
+    found = fixed_spans(
+        text, Terms(["Python", "New York", "café", "(AB)-x", "absent"]).spans_in(text)
+    )
     assert [text[a:b] for a, b in found] == ["PYTHON", "new  york", "cafe\u0301", "(AB)-x"]
 
 
@@ -114,46 +124,48 @@ def test_with_a_large_vocabulary_an_unknown_first_word_is_a_name(monkeypatch):
 
 def test_sentences_end_at_line_breaks_but_not_inside_a_term():
     text = "  Dr. Li left.  Why?\r\n\n- see Who? Me now\n2. go"
-    found = segments.sentences(text, fixed_spans(text, Terms(["Who? Me"])), "en")
+    found = segments.sentences(text, fixed_spans(text, Terms(["Who? Me"]).spans_in(text)), "en")
     assert [text[a:b] for a, b in found] == ["Dr. Li left.", "Why?", "see Who? Me now", "go"]
 
 
 @given(TEXTS)
 def test_taking_apart_and_unmasking_loses_nothing(text):
-    parts = list(take_apart(text, Terms(["sell it"]), LEXICON, 60, "en"))
-    restored = [part.masked.unmask(part.masked.text) for part in parts]
+    parts = parts_of(text, keep=["sell it"])
+    restored = [part.masked.unmask(part.masked.text).text for part in parts]
     straight = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
     for part, sentence in zip(parts, restored, strict=True):
         assert LEXICON.can_spell(part.masked.text)
         own = text[part.start : part.end].translate(straight)
         assert "".join(sentence.translate(straight).split()) == "".join(own.split())
-    marked = [[Candidate(f"~{text[part.start : part.end]}", 0.0)] for part in parts]
-    for whole, *_ in put_together(text, parts, marked, 1):
-        assert whole.replace("~", "") == text.replace("~", "")
+    marked = [
+        [Candidate(f"~{it.sentence}", 0.0, starts=[start + 1 for start, _ in it.masked.spans])]
+        for it in parts
+    ]
+    for whole in put_together(AnnotatedText(text), parts, marked, 1):
+        assert whole.text.replace("~", "") == text.replace("~", "")
 
 
 def test_an_output_with_a_lost_doubled_swapped_or_new_number_is_refused():
-    ((_, _, masked),) = take_apart("go from 3.9 to 3.12", Terms(), LEXICON, 60, "en")
+    masked = parts_of("go from 3.9 to 3.12")[0].masked
     a, b = masked.originals
-    assert masked.unmask(f"move {a} up to {b}") == "move 3.9 up to 3.12"
+    assert masked.unmask(f"move {a} up to {b}") == ("move 3.9 up to 3.12", (5, 15))
     for output in (a, f"{a} {b} {b}", f"{b} {a}", f"{a} {b} 1877", f"{a} {b} two", f"{a}x {b}"):
         assert masked.unmask(output) is None
 
 
 def test_an_over_long_sentence_is_cut_at_a_clause_or_left_alone():
     text = "How do I sell it, " + "and then sell it, " * 50 + "in 2033?"
-    (part,) = take_apart(text, Terms(), LEXICON, 20, "en")
+    (part,) = parts_of(text, 20)
     assert 17 < part.end < 100
     assert text[part.end] == ","
-    assert not list(take_apart(text.replace(",", ""), Terms(), LEXICON, 20, "en"))
+    assert not parts_of(text.replace(",", ""), 20)
 
 
 def test_a_paragraph_mixes_its_sentences_to_reach_n():
     text = "Sell it. Buy it."
-    parts = list(take_apart(text, Terms(), LEXICON, 20, "en"))
-    found = put_together(
-        text, parts, [[Candidate("A.", -1.0, 0.9)], [Candidate("B.", -3.0, 0.8)]], 5
-    )
+    candidates = [[Candidate("A.", -1.0, 0.9)], [Candidate("B.", -3.0, 0.8)]]
+    results = put_together(AnnotatedText(text), parts_of(text), candidates, 5)
+    found = [(it.text, it.score, it.meaning) for it in results]
     assert found == [("A. Buy it.", -1, 0.9), ("A. B.", -2, 0.8), ("Sell it. B.", -3, 0.8)]
 
 
