@@ -40,7 +40,7 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     add("--split", choices=["all", "random", *PAPER_PLANS], default="all", help=text)
     add_seed(parser, "of the split and of training")
     add_token_arguments(parser)
-    add("--tokenizer", type=Path, metavar="DIR", help="reuse that of this prepared folder")
+    add("--tokenizer", type=Path, metavar="DIR", help="reuse that of prepared data or a model")
     add("--columns", nargs=2, metavar=("SOURCE", "TARGET"), help="header names, or numbers from 1")
     add("--column", help="read this one column of a table as plain text")
     text = "the column that marks paraphrases with 1 or true; none keeps every row"

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from fairseq.dataclass import FairseqDataclass
@@ -13,20 +13,21 @@ from fairseq.models import (
     FairseqIncrementalDecoder,
     register_model,
 )
+from safetensors.torch import load_file
 from torch import Tensor
 
 from fairseq_paraphrase import settings
 from fairseq_paraphrase.errors import InputError, exit_on_input_error
-from fairseq_paraphrase.hub import WEIGHTS, Base
+from fairseq_paraphrase.hub import WEIGHTS, Base, model_file
 from fairseq_paraphrase.networks.output_loss import token_nll
 from fairseq_paraphrase.networks.pretrained.adapters import fill_for_training
 from fairseq_paraphrase.networks.pretrained.encoder_decoder import Decoding, EncoderDecoder
 from fairseq_paraphrase.networks.pretrained.families import Shape, shape_of
-from fairseq_paraphrase.networks.pretrained.loading import ARCH, base_reader
+from fairseq_paraphrase.networks.pretrained.loading import ARCH, weight_reader
 from fairseq_paraphrase.networks.weights import Dense
 from fairseq_paraphrase.tokenizers.dictionary_pieces import FILLER
-from fairseq_paraphrase.tokenizers.pretrained import BART, read_token_ids
-from fairseq_paraphrase.tokenizers.vocabulary import PAD, SPECIAL
+from fairseq_paraphrase.tokenizers.pretrained import BART, read_config, read_token_ids
+from fairseq_paraphrase.tokenizers.vocabulary import PAD, SPECIAL, checksum
 
 DESCRIPTION = "description"  # the buffer in which a checkpoint names its shape and its base
 
@@ -34,11 +35,33 @@ DESCRIPTION = "description"  # the buffer in which a checkpoint names its shape 
 @dataclass
 class PretrainedGeneratorConfig(FairseqDataclass):
     pretrained_model: str = field(
-        default=BART, metadata={"help": "a BART or T5: its hub name or its folder"}
+        default=BART, metadata={"help": "a BART or T5, or a model folder made from one"}
     )
     adapter_rank: int = settings.count(16, "of the adapter; 0 trains the whole model", least=0)
     dropout: float = settings.fraction(0.1, "of each block's output")
     sampled_softmax: int = settings.sampled_softmax()
+
+
+class Origin(NamedTuple):
+    settings: dict[str, Any]  # as in a model folder
+    trained: dict[str, Tensor]
+    rank: int
+
+
+def origin_of(config: PretrainedGeneratorConfig, symbols: Sequence[str]) -> Origin:
+    """A folder of ours goes on learning what it has learnt: its adapter, or all its weights."""
+    model, rank = config.pretrained_model, config.adapter_rank
+    described = read_config(model)
+    if "networks" not in described:
+        shape, base = shape_of(described), Base.find(model)
+        stored = {"arch": ARCH, "shape": asdict(shape), "base": asdict(base)}
+        return Origin(stored, {"token_ids": ids_in_base(symbols, model, shape)}, rank)
+    stored, weights = described["networks"]["generator"], load_file(model_file(model, WEIGHTS))
+    if stored["arch"] != ARCH or weights["generator.dictionary_checksum"] != checksum(symbols):
+        raise InputError(f"is no {ARCH}, or the data was not prepared with --tokenizer {model}")
+    trained = {name.removeprefix("generator.network."): it for name, it in weights.items()}
+    ranks = (len(it) for name, it in trained.items() if name.endswith(".down"))
+    return Origin(stored, trained, next(ranks, 0))
 
 
 @register_model(ARCH, dataclass=PretrainedGeneratorConfig)
@@ -46,22 +69,22 @@ class PretrainedGenerator(FairseqEncoderDecoderModel):
     """The checkpoints of an adapter hold none of its base's weights."""
 
     def __init__(self, config: PretrainedGeneratorConfig, dictionary: Any) -> None:
-        base = Base.find(config.pretrained_model)
         try:
-            shape = shape_of(base.config())
+            origin = origin_of(config, dictionary.symbols)
         except InputError as error:
             raise InputError(f"--pretrained-model {config.pretrained_model}: {error}") from None
-        token_ids = ids_in_base(dictionary.symbols, config.pretrained_model, shape)
+        shape, trained = Shape(**origin.settings["shape"]), origin.trained
         with torch.device("meta"):
             network = EncoderDecoder(shape, len(dictionary), config.dropout)
-        read = base_reader(base.file(WEIGHTS), shape, token_ids)
-        fill_for_training(network, read, config.adapter_rank)
-        network.register_buffer("token_ids", token_ids.int())
+        fill_for_training(network, weight_reader(origin.settings, trained), origin.rank)
+        network.register_buffer("token_ids", trained["token_ids"].int())
+        network.load_state_dict(trained, strict=False)
 
         super().__init__(Encoder(network, dictionary), Decoder(network, dictionary))
         self.config, self.network = config, network
-        self.stored: dict[str, Any] = {"arch": ARCH, "shape": asdict(shape)}
-        self.stored |= {"base": asdict(base)} if config.adapter_rank else {}
+        self.stored = {
+            key: it for key, it in origin.settings.items() if origin.rank or key != "base"
+        }
         text = json.dumps(self.stored).encode()
         self.register_buffer(DESCRIPTION, torch.tensor(list(text), dtype=torch.uint8))
 
@@ -102,7 +125,7 @@ def ids_in_base(symbols: Sequence[str], model: str, shape: Shape) -> Tensor:
     for symbol in symbols[len(SPECIAL) :]:
         if symbol not in ids and not FILLER.fullmatch(symbol):
             raise InputError(
-                f"{model} has no token {symbol!r}; prepare the data with "
+                f"has no token {symbol!r}; prepare the data with "
                 f"--tokens {shape.family} --pretrained {model}"
             )
     return torch.tensor([ids.get(symbol, ids["<unk>"]) for symbol in symbols])

@@ -59,13 +59,13 @@ def write_prepared(
     tokenizer: Tokenizer,
     vectors: np.ndarray | None,
     report: Mapping[str, object],
-    like: Path | None = None,  # a prepared folder whose dictionary to keep, so its models fit
+    like: Path | None = None,  # a dictionary to keep, so that its models fit
     prior_count: int = 0,  # added to each piece's, for a model that starts out knowing them
 ) -> None:
     with replacing_entries(out, ENTRIES) as new:
         write_text_and_tokens(new, splits, tokenizer, prior_count)
         if like:
-            shutil.copy(like / "bin" / "dict.src.txt", new / "tokens" / "dict.txt")
+            shutil.copy(like, new / "tokens" / "dict.txt")
         with quietly():
             from fairseq_paraphrase.data.binary import binarize  # slow to import
         binarize(new / "tokens", new / "bin")

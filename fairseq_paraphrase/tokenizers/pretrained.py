@@ -1,6 +1,7 @@
 """The vocabularies and embeddings of pretrained models, from the hub or from a folder."""
 
 import json
+from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -15,12 +16,16 @@ GPT2, BART, BERT = "openai-community/gpt2", "facebook/bart-base", "google-bert/b
 T5 = "google/flan-t5-base"
 
 
-def read_gpt2_ids(model: str) -> dict[str, int]:
-    path = model_file(model, "vocab.json")
+def read_config(model: str, name: str = "config.json") -> dict[str, Any]:
+    path = model_file(model, name)
     try:
-        ids = dict(json.loads(path.read_text(encoding="utf-8")))
+        return dict(json.loads(path.read_text(encoding="utf-8-sig")))
     except (ValueError, TypeError) as error:
-        raise InputError(f"{path}: not a JSON vocabulary ({error})") from None
+        raise InputError(f"{path}: not a JSON object ({error})") from None
+
+
+def read_gpt2_ids(model: str) -> dict[str, int]:
+    ids, path = read_config(model, "vocab.json"), model_file(model, "vocab.json")
     if set("".join(ids)) != ALPHABET.keys() or not ALPHABET.keys() <= ids.keys():
         raise InputError(f"{path}: not a byte-level BPE vocabulary like GPT-2's")
     return ids

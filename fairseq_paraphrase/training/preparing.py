@@ -23,6 +23,7 @@ from fairseq_paraphrase.formats.sentences import is_plain_text, read_sentences
 from fairseq_paraphrase.formats.text import SWITCH
 from fairseq_paraphrase.storage.prepared import check_destination, write_prepared
 from fairseq_paraphrase.tokenizers.context_vectors import context_vectors
+from fairseq_paraphrase.tokenizers.language import DICTIONARY
 from fairseq_paraphrase.tokenizers.representations import REPRESENTATIONS, Order
 from fairseq_paraphrase.tokenizers.tokenizer import FOLDER, Tokenizer, as_model_input
 from fairseq_paraphrase.tokenizers.vectors import load_vectors
@@ -107,7 +108,8 @@ def write(job: Preparation, corpus: PairCorpus, splits: Splits, out: Path) -> No
         "skipped_lines": corpus.skipped,
     }
     prior_count = FAMILIAR if job.tokens in ("bart", "t5") else 0
-    write_prepared(out, splits, tokenizer, vectors, report, job.tokenizer, prior_count)
+    like = job.tokenizer and dictionary_in(job.tokenizer)
+    write_prepared(out, splits, tokenizer, vectors, report, like, prior_count)
     print(f"Tokens: {tokenizer.pieces.kind}, {len(tokenizer.pieces.vocabulary):,} pieces")
 
 
@@ -151,12 +153,17 @@ def read_corpus(job: Preparation) -> PairCorpus:
 def learn_tokenizer(job: Preparation, splits: Splits) -> tuple[Tokenizer, np.ndarray | None]:
     """The tokeniser, from the training set alone, and its pretrained vectors if it has any."""
     if job.tokenizer:
-        folder = job.tokenizer / "bin" / FOLDER
+        folder = dictionary_in(job.tokenizer).with_name(FOLDER)
         return Tokenizer.load(folder), load_vectors(folder)
     text = as_model_input((side for pair in splits.train for side in pair), job.lowercase)
     make = REPRESENTATIONS[job.tokens or "sentencepiece"]
     pieces, vectors = make(Order(text, job.pretrained, job.vocab_size, job.lowercase))
     return Tokenizer(pieces, job.lowercase), vectors
+
+
+def dictionary_in(folder: Path) -> Path:
+    """Of prepared data or of a model. The tokeniser lies beside it."""
+    return folder / DICTIONARY if (folder / DICTIONARY).exists() else folder / "bin/dict.src.txt"
 
 
 def print_reading(name: str, corpus: PairCorpus) -> None:

@@ -21,12 +21,11 @@ from default_model.corpora import rows_in
 from default_model.optimizing import optimize
 from fairseq_paraphrase.allocator import keep_freed_memory
 from fairseq_paraphrase.generators.native.batches import by_length, padded
-from fairseq_paraphrase.hub import Base
 from fairseq_paraphrase.networks.output_loss import token_nll
 from fairseq_paraphrase.networks.pretrained import adapters, int8
 from fairseq_paraphrase.networks.pretrained.encoder_decoder import EncoderDecoder
 from fairseq_paraphrase.networks.pretrained.families import Shape
-from fairseq_paraphrase.networks.pretrained.loading import base_reader
+from fairseq_paraphrase.networks.pretrained.loading import weight_reader
 from fairseq_paraphrase.networks.weights import Dense
 from fairseq_paraphrase.storage.stored_model import StoredModel, halved, read_folder, write_folder
 from fairseq_paraphrase.tokenizers.language import Language
@@ -66,10 +65,7 @@ def network_of(model: StoredModel) -> EncoderDecoder:
     shape, rank = Shape(**settings["shape"]), len(trained["encoder.layers.0.own.key.down"])
     with torch.device("meta"):
         network = EncoderDecoder(shape, len(model.dictionary))
-    weights = Base(**settings["base"]).checked_weights()
-    adapters.fill_for_training(
-        network, base_reader(weights, shape, trained["token_ids"].long()), rank
-    )
+    adapters.fill_for_training(network, weight_reader(settings, trained), rank)
     network.load_state_dict({name: trained[name] for name in network.state_dict()})
     if int8.is_available(torch.device("cpu")):
         adapters.use_int8_products(network)

@@ -1,7 +1,6 @@
 """An ``EncoderDecoder`` from its base's file, and from what was trained on top of that."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -17,16 +16,23 @@ ARCH = "pretrained_generator"
 TABLES = ("embed_tokens.weight", "output_tokens.weight")
 
 
-def base_reader(weights: Path, shape: Shape, token_ids: Tensor) -> Read:
-    """``token_ids`` holds the base's id of each token in our dictionary."""
+def weight_reader(settings: Mapping[str, Any], trained: Mapping[str, Tensor]) -> Read:
+    """Gives each tensor from ``trained``, or else from the base, which a whole model lacks.
+
+    ``trained["token_ids"]`` holds the base's id of each token in our dictionary.
+    """
+    shape = Shape(**settings["shape"])
+    weights = Base(**settings["base"]).checked_weights() if "base" in settings else None
 
     def read(name: str) -> Tensor:
-        tensor = read_tensor(weights, *shape.stored_names(name))
-        if name not in TABLES:
-            return tensor
-        if not 0 <= token_ids.min() <= token_ids.max() < len(tensor):
+        if name in trained:
+            return trained[name]
+        if weights is None or "token_ids" not in trained:
+            raise InputError(f"the weights do not fit the settings ({name})")
+        tensor, ids = read_tensor(weights, *shape.stored_names(name)), trained["token_ids"].long()
+        if name in TABLES and not 0 <= ids.min() <= ids.max() < len(tensor):
             raise InputError(f"{weights}: has fewer tokens than its tokeniser")
-        return tensor[token_ids]
+        return tensor[ids] if name in TABLES else tensor
 
     return read
 
@@ -34,19 +40,10 @@ def base_reader(weights: Path, shape: Shape, token_ids: Tensor) -> Read:
 def load_encoder_decoder(
     settings: Mapping[str, Any], trained: Mapping[str, Tensor], tokens: int, int8: bool
 ) -> EncoderDecoder:
-    """A model that was trained whole names no base, and needs none."""
-
-    def missing(name: str) -> Tensor:
-        raise InputError(f"the weights do not fit the settings ({name})")
-
     try:
-        shape = Shape(**settings["shape"])
         with torch.device("meta"):
-            network = EncoderDecoder(shape, tokens)
-        read: Read = missing
-        if "base" in settings:
-            weights = Base(**settings["base"]).checked_weights()
-            read = base_reader(weights, shape, trained["token_ids"].long())
+            network = EncoderDecoder(Shape(**settings["shape"]), tokens)
+        read = weight_reader(settings, trained)
     except (LookupError, TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"its settings describe no model ({error!r})") from None
     fill_for_inference(network, read, trained, int8)
