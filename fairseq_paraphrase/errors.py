@@ -21,6 +21,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def first_line(error: BaseException) -> str:
+    """Of a library's message, which may go on for a page."""
+    return str(error).strip().partition("\n")[0]
+
+
 @contextmanager
 def exit_on_input_error() -> Iterator[None]:
     """End the program with one line and no traceback. Also usable as a decorator."""

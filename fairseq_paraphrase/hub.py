@@ -3,13 +3,16 @@
 import hashlib
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from safetensors import SafetensorError, safe_open
+from tqdm import tqdm
 
-from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.errors import InputError, first_line
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -25,27 +28,47 @@ def is_hub_name(model: str) -> bool:
     return bool(HUB_NAME.fullmatch(model)) and not (name and Path(owner).is_dir())
 
 
+@contextmanager
+def downloading(model: str, what: str) -> Iterator[Any]:
+    """Gives the hub's client, and turns its failures into one line."""
+    if not is_hub_name(model):
+        raise InputError(f"{model}: no such folder")
+    import huggingface_hub  # slow to import
+
+    try:
+        yield huggingface_hub
+    except Exception as error:  # the hub client and its HTTP library share no base class
+        cause = f"the hub did not give its {what} ({first_line(error)})"
+        raise InputError(f"{model}: not a folder, and {cause}") from None
+
+
 def model_file(model: str, name: str, revision: str | None = None) -> Path:
     """A file that has been downloaded once is found without the network."""
     if (folder := Path(model).expanduser()).is_dir():
         if not (folder / name).is_file():
             raise InputError(f"{model}: the folder has no {name}")
         return folder / name
-    if not is_hub_name(model):
-        raise InputError(f"{model}: no such folder")
+    with downloading(model, name) as hub:
+        cached = hub.try_to_load_from_cache(model, name, revision=revision)
+        is_cached = isinstance(cached, str)
+        return Path(cached if is_cached else hub.hf_hub_download(model, name, revision=revision))
 
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache  # slow to import
 
-    try:
-        cached = try_to_load_from_cache(model, name, revision=revision)
-        if isinstance(cached, str):
-            return Path(cached)
-        return Path(hf_hub_download(model, name, revision=revision))
-    except Exception as error:  # the hub client and its HTTP library share no base class
-        reason = str(error).strip().partition("\n")[0]
-        raise InputError(
-            f"{model}: not a folder, and the hub did not give its {name} ({reason})"
-        ) from None
+def model_folder(model: str, patterns: list[str], revision: str | None = None) -> Path:
+    """A folder with those files of the model that match. The hub's is named after its commit."""
+    if (folder := Path(model).expanduser()).is_dir():
+        return folder
+    with downloading(model, "files") as hub:
+        options = {"revision": revision, "allow_patterns": patterns, "tqdm_class": PassingBar}
+        return Path(hub.snapshot_download(model, **options))
+
+
+class PassingBar(tqdm):
+    """It shows only on a terminal, and leaves no trace, as the files are mostly there already."""
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        options.pop("name", None)  # of the hub's own groups of bars
+        super().__init__(*args, **options | {"disable": None, "leave": False})
 
 
 def sha256_of(path: Path) -> str:

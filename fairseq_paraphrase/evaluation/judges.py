@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.errors import InputError, first_line
 from fairseq_paraphrase.hub import model_file
 from fairseq_paraphrase.networks.pretrained import int8
 from fairseq_paraphrase.networks.pretrained.adapters import is_wide
@@ -28,8 +28,7 @@ class Judge:
                 self.tokenizer = transformers.AutoTokenizer.from_pretrained(name)
                 self.model = getattr(transformers, kind).from_pretrained(name).float().eval()
             except Exception as error:  # the hub client and the loaders share no base class
-                reason = str(error).strip().partition("\n")[0]
-                raise InputError(f"{name}: cannot serve as a judge ({reason})") from None
+                raise InputError(f"{name}: cannot serve as a judge ({first_line(error)})") from None
         self.model.to(self.device)
         self.tokenizer.split_special_tokens = True  # "</s>" in a user's text is only text
 

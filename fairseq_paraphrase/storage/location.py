@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from fairseq_paraphrase.errors import InputError
-from fairseq_paraphrase.hub import is_hub_name
+from fairseq_paraphrase.hub import is_hub_name, model_folder
 from fairseq_paraphrase.tokenizers.language import DICTIONARY
 from fairseq_paraphrase.tokenizers.tokenizer import FOLDER
 
@@ -17,30 +17,26 @@ DEFAULT = READY / "english"
 PIVOTS, MOST_PIVOTS = 4, 16
 
 
-def find_model(model: str | os.PathLike[str]) -> Path:
+def find_model(model: str | os.PathLike[str], revision: str | None = None) -> Path:
     """A model folder or checkpoint file; the hub is asked only for OWNER/NAME that is neither."""
     path = Path(model).expanduser()
+    if is_on_hub(model):
+        path = model_folder(str(model), [CONFIG], revision)
+        if not is_our_config(path / CONFIG):  # before the weights of some other model are fetched
+            raise InputError(f"{model}: another kind of model than a paraphraser")
+        wanted = [WEIGHTS, DICTIONARY, f"{FOLDER}/*", f"{SIDES}/*"]
+        return model_folder(str(model), wanted, path.name)
     if path.is_dir() and not (path / CONFIG).is_file():
         hint = "; name one of its checkpoints" if any(path.glob("*.pt")) else ""
         raise InputError(f"{path}: not a model folder, as it has no {CONFIG}{hint}")
-    if path.exists():
-        return path
-    if not isinstance(model, str) or "/" not in model or not is_hub_name(model):
+    if not path.exists():
         raise InputError(f"{path}: no such model folder")
+    return path
 
-    from huggingface_hub import hf_hub_download, snapshot_download  # slow to import
 
-    try:
-        config = Path(hf_hub_download(model, CONFIG))
-        if not is_our_config(config):  # before the weights of some other model are fetched
-            raise ValueError("it is another kind of model")
-        wanted = [CONFIG, WEIGHTS, DICTIONARY, f"{FOLDER}/*", f"{SIDES}/*"]
-        return Path(snapshot_download(model, allow_patterns=wanted))
-    except Exception as error:  # the hub client and its HTTP library share no base class
-        reason = str(error).strip().partition("\n")[0]
-        raise InputError(
-            f"{model}: not a folder, nor a paraphraser on the hub ({reason})"
-        ) from None
+def is_on_hub(model: str | os.PathLike[str]) -> bool:
+    named = isinstance(model, str) and "/" in model and is_hub_name(model)
+    return named and not Path(model).exists()
 
 
 def weights_of(model: Path) -> Path:

@@ -52,7 +52,7 @@ def test_a_hub_name_loads_from_the_hubs_cache(copy, tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     found = Paraphraser.load("someone/paraphraser", check=False).paraphrase(QUESTION)
     assert found == Paraphraser.load(copy, check=False).paraphrase(QUESTION)
-    with pytest.raises(InputError, match="not a folder, nor a paraphraser on the hub"):
+    with pytest.raises(InputError, match="not a folder, and the hub did not give"):
         Paraphraser.load("someone/else", check=False)
 
 
