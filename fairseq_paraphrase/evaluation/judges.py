@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from fairseq_paraphrase.devices import choose_device
 from fairseq_paraphrase.errors import InputError, first_line
 from fairseq_paraphrase.hub import model_file
 from fairseq_paraphrase.networks.pretrained import int8
@@ -20,7 +21,7 @@ BATCH, MOST_TOKENS = 16, 512
 class Judge:
     def __init__(self, name: str, kind: str) -> None:
         model_file(name, "config.json")  # a wrong name fails here, before the slow import
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.device = choose_device()
         with quietly():
             import transformers
 

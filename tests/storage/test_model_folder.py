@@ -38,7 +38,7 @@ def test_a_moved_folder_gives_the_same_without_pickle(pairs_run, copy, monkeypat
 
 def test_a_hub_out_of_reach_is_named_in_one_line(pairs_file, tmp_path, monkeypatch, fails):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    assert "some/model: not a folder, nor" in fails("generate", "--model", "some/model", "Why?")
+    assert "some/model: not a folder, and" in fails("generate", "--model", "some/model", "Why?")
     flags = ["--tokens", "gpt2", "--pretrained", "some/gpt2", "--out", tmp_path / "data"]
     assert "some/gpt2: not a folder" in fails("prepare", pairs_file, *flags)
 

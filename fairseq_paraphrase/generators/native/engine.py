@@ -9,13 +9,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.devices import choose_device
 from fairseq_paraphrase.generators.native.batches import by_length, padded, within_memory
 from fairseq_paraphrase.generators.native.beam import Hypothesis, beam_search
 from fairseq_paraphrase.generators.native.greedy import draw_columns, greedy_decode
 from fairseq_paraphrase.generators.native.shortlist import Shortlist
 from fairseq_paraphrase.generators.native.steering import Steering
-from fairseq_paraphrase.generators.native.substitutions import Tree, substitution_search
 from fairseq_paraphrase.networks.network import Network, Searchable
 from fairseq_paraphrase.networks.pointer import nll_with_copying, split_pointer
 from fairseq_paraphrase.networks.pretrained import int8
@@ -24,6 +23,7 @@ from fairseq_paraphrase.storage.stored_model import StoredModel
 from fairseq_paraphrase.tokenizers.language import Language
 from fairseq_paraphrase.tokenizers.vocabulary import EOS, PAD, Tokens
 
+GROWTH, SLACK = 1.5, 8  # an output has at most this many tokens per source token, and these more
 LOGIT_ROWS = 256  # at a time, which stay in the cache
 SORTING_WINDOW = 512  # pairs that are sorted by length together; neighbours often share a source
 
@@ -45,12 +45,7 @@ class Engine:
     search_tokens = 6000  # of the sources in a search's batch, at beam 1
 
     def __init__(self, model: StoredModel, device: str | None = None, exact: bool = False) -> None:
-        try:
-            self.device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
-            torch.zeros(1, device=self.device)
-        except (RuntimeError, AssertionError, ImportError) as error:
-            raise InputError(f"device {device}: {str(error).splitlines()[0]}") from None
-        self.model, self.exact = model, exact
+        self.model, self.device, self.exact = model, choose_device(device), exact
         self.in_int8 = model.is_pretrained and not exact and int8.is_available(self.device)
         dtype = torch.int8 if self.in_int8 else torch.float32
         self.network = load_network(model, "generator", self.device, dtype)
@@ -123,17 +118,14 @@ class Engine:
         overlap: float | None = None,
     ) -> list[list[Hypothesis]]:
         """One batch."""
-        source, size = self.pad(sentences, left=True), len(self.dictionary)
+        source = self.pad(sentences, left=True)
         first = source if steering.penalties is None else steering.penalties.tokens
-        own = torch.cat([first, steering.progress.owed], dim=1)
-        shortlist = Shortlist(self.searcher.output, own, size, self.shortlisted, self.head)
+        shortlist = self.shortlist(torch.cat([first, steering.progress.owed], dim=1))
         return beam_search(self.searcher, source, shortlist, steering, beam, limits, overlap)
 
-    def substitute(self, trees: Sequence[Tree], bars: Tensor) -> list[list[Hypothesis]]:
-        """One batch."""
-        source, size = self.pad([it.source[:-1] for it in trees], left=True), len(self.dictionary)
-        shortlist = Shortlist(self.searcher.output, source, size, self.shortlisted, self.head)
-        return substitution_search(self.searcher, source, shortlist, trees, bars)
+    def shortlist(self, own: Tensor) -> Shortlist:
+        size = len(self.dictionary)
+        return Shortlist(self.searcher.output, own, size, self.shortlisted, self.head)
 
     def log_probabilities(self, pairs: Sequence[tuple[str, str]]) -> list[LogProbability]:
         """log P(y|x) for each (x, y)."""
@@ -222,10 +214,10 @@ class Engine:
 
 
 def translate(
-    network: Network, source: Tensor, into: Language, choose: Choose | None, growth: float = 1.5
+    network: Network, source: Tensor, into: Language, choose: Choose | None, growth: float = GROWTH
 ) -> list[str]:
     """Token by token, over the whole vocabulary. Without ``choose`` it is greedy."""
-    size, steps = len(into.dictionary), int(growth * source.size(1)) + 8
-    everything = Shortlist(network.output, source.clamp(max=size - 1), size, None)
+    everything = Shortlist.whole(network.output, source, len(into.dictionary))
+    steps = int(growth * source.size(1)) + SLACK
     rows = greedy_decode(network, source, everything, steps, choose).tolist()
     return list(map(into.decode, rows))

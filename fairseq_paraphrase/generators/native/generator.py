@@ -9,18 +9,16 @@ from typing import NamedTuple
 import regex
 import torch
 
-from fairseq_paraphrase.generators.interface import Output, Prompt
-from fairseq_paraphrase.generators.lexicon import Lexicon
-from fairseq_paraphrase.generators.native.engine import Engine
+from fairseq_paraphrase.generators.interface import Generator, Output, Prompt
+from fairseq_paraphrase.generators.native.engine import GROWTH, SLACK, Engine
 from fairseq_paraphrase.generators.native.penalties import Penalties
 from fairseq_paraphrase.generators.native.steering import Steering, token_bars
-from fairseq_paraphrase.generators.native.substitutions import Tree
+from fairseq_paraphrase.generators.native.substitutions import Tree, substitution_search
 from fairseq_paraphrase.generators.subword_lexicon import SmallModelLexicon, SubwordLexicon
 from fairseq_paraphrase.tokenizers.vocabulary import EOS, Tokens
 from fairseq_paraphrase.tuning import Search
 from fairseq_paraphrase.words import NUMBER_WORDS, WORD
 
-GROWTH, SLACK = 1.5, 8  # an output has at most this many tokens per source token, and these more
 DIGIT = regex.compile(r"\p{N}")
 
 
@@ -29,23 +27,20 @@ class Encoded(NamedTuple):
     constraints: tuple[Tokens, ...]
     avoid: Tokens
 
-    @property
-    def limit(self) -> int:
-        return int(GROWTH * len(self.source) + SLACK)
 
+class NativeGenerator(Generator):
+    lexicon: SubwordLexicon
 
-class NativeGenerator:
     def __init__(self, engine: Engine) -> None:
         self.engine, self.tuning = engine, engine.model.tuning
         self.longest_input, self.takes_hint = engine.longest_input, engine.network.takes_hint
         kind = SubwordLexicon if engine.model.is_pretrained else SmallModelLexicon
-        self.subwords = kind(engine.tokenizer, engine.dictionary.symbols, engine.dictionary.count)
-        self.lexicon: Lexicon = self.subwords
-        self.bars = bars_for(self.subwords).to(engine.device)
-        spaced = [text != text.strip() for text in self.subwords.spellings]
-        ends = [text.strip() in ("?", ".", "!") for text in self.subwords.spellings]
+        self.lexicon = kind(engine.tokenizer, engine.dictionary.symbols, engine.dictionary.count)
+        self.bars = bars_for(self.lexicon).to(engine.device)
+        spaced = [text != text.strip() for text in self.lexicon.spellings]
+        ends = [text.strip() in ("?", ".", "!") for text in self.lexicon.spellings]
         ends[EOS] = True
-        self.begins = [not text[:1].isalnum() for text in self.subwords.spellings]
+        self.begins = [not text[:1].isalnum() for text in self.lexicon.spellings]
         self.spaced, self.ends = (torch.tensor(it, device=engine.device) for it in (spaced, ends))
 
     def generate(self, prompts: Sequence[Prompt], search: Search, seed: int) -> list[list[Output]]:
@@ -58,24 +53,24 @@ class NativeGenerator:
 
     def encode(self, prompt: Prompt) -> Encoded:
         index, encode = self.engine.dictionary.index, self.engine.encode
-        constraints = tuple(
-            tuple(map(index, self.subwords.pieces(it))) for it in prompt.constraints
-        )
+        constraints = tuple(tuple(map(index, self.lexicon.pieces(it))) for it in prompt.constraints)
         avoid = tuple(token for text in prompt.avoid for token in (*encode(text), EOS))
         return Encoded(encode(prompt.text), constraints, avoid)
 
     def search_batch(self, batch: list[Encoded], search: Search, seed: int) -> list[list[Output]]:
         """Outputs that were cut off at their limit are left out."""
-        limits = [it.limit for it in batch]
+        engine, sources = self.engine, [it.source for it in batch]
+        limits = [int(GROWTH * len(it) + SLACK) for it in sources]
         if search.local:
-            trees = [Tree(it.source, self.begins, search.beam) for it in batch]
-            found = self.engine.substitute(trees, self.bars[0])
+            trees = [Tree(it, self.begins, search.beam) for it in sources]
+            shortlist = engine.shortlist(source := engine.pad(sources, left=True))
+            found = substitution_search(engine.searcher, source, shortlist, trees, self.bars[0])
         else:
-            sources, steering = [it.source for it in batch], self.steering(batch, search, seed)
-            found = self.engine.search(sources, steering, search.beam, limits, search.overlap)
+            steering = self.steering(batch, search, seed)
+            found = engine.search(sources, steering, search.beam, limits, search.overlap)
         return [
             [
-                Output(self.engine.decode(tokens), log_prob, len(tokens) + 1)
+                Output(engine.decode(tokens), log_prob, len(tokens) + 1)
                 for tokens, log_prob in hypotheses
                 if len(tokens) < limit
             ]
@@ -107,7 +102,9 @@ def bars_for(lexicon: SubwordLexicon) -> torch.Tensor:
     """Numbers come only as constraints, and tokens that training never showed do not come."""
     spellings = lexicon.spellings
     forbidden = [
-        not seen or bool(DIGIT.search(text)) or (text != text.strip() and is_number_word(text))
+        not seen
+        or bool(DIGIT.search(text))
+        or (text != text.strip() and text.strip().lower() in NUMBER_WORDS)
         for text, seen in zip(spellings, lexicon.seen, strict=True)
     ]
     # Where pieces carry their space at the end, no piece runs on from a finished word.
@@ -116,7 +113,3 @@ def bars_for(lexicon: SubwordLexicon) -> torch.Tensor:
     endings = ["?" in text for text in spellings]
     forbidden[EOS], endings[EOS] = False, True
     return token_bars(*map(torch.tensor, (forbidden, suffixes, endings)))
-
-
-def is_number_word(piece: str) -> bool:
-    return piece.strip().lower() in NUMBER_WORDS

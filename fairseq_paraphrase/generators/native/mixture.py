@@ -16,7 +16,7 @@ class MixtureDecoding:
 
     def __init__(self, network: Network, tokens: int, sources: Tensor, weights: Tensor) -> None:
         self.inner, self.tokens, self.count = network.start(sources), tokens, weights.size(1)
-        self.shortlist = Shortlist(network.output, sources.clamp(max=tokens - 1), tokens, None)
+        self.shortlist = Shortlist.whole(network.output, sources, tokens)
         self.weights = weights  # B*k x K
         self.last: Tensor | None = None  # the latest step's log-probabilities: B x K x k x V
         self.rows = torch.arange(len(weights), device=weights.device)  # each output's among those

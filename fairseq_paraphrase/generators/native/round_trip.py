@@ -64,7 +64,7 @@ class RoundTripEngine(Engine):
         never = torch.zeros(size, dtype=torch.bool, device=self.device)
         unknown = torch.arange(size, device=self.device) == UNK
         steering = Steering(token_bars(unknown, never, never), [()] * len(source))
-        everything = Shortlist(self.translator.output, source.clamp(max=size - 1), size, None)
+        everything = Shortlist.whole(self.translator.output, source, size)
         limits = [2 * len(tokens) + 10 for tokens in sentences]
         results = []
         for found in beam_search(self.translator, source, everything, steering, count, limits):

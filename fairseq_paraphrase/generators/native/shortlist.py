@@ -48,6 +48,11 @@ class Shortlist:
         self.rare = F.pad(self.rare, (0, self.filler), value=PAD)
         self.own = self.columns(own)
 
+    @classmethod
+    def whole(cls, output: Dense | None, source: Tensor, tokens: int) -> "Shortlist":
+        """Of all the tokens. The source may have those of another dictionary."""
+        return cls(output, source.clamp(max=tokens - 1), tokens, None)
+
     def logits(self, features: Tensor) -> Tensor:
         """B*k x C to B*k x columns."""
         features, pointer = split_pointer(features, self.head.weight.size(1) if self.head else None)
