@@ -9,12 +9,15 @@ __version__ = "0.1.0"
 
 from fairseq_paraphrase.annotated import AnnotatedText, Span
 from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.generators.interface import Generator, Output
 from fairseq_paraphrase.paraphraser import Paraphraser
 from fairseq_paraphrase.results import PairScore, Paraphrase, Paraphrases, ShortfallWarning
 
 __all__ = [
     "AnnotatedText",
+    "Generator",
     "InputError",
+    "Output",
     "PairScore",
     "Paraphrase",
     "Paraphraser",

@@ -5,24 +5,23 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from itertools import chain, islice
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 from fairseq_paraphrase.annotated import AnnotatedText
 from fairseq_paraphrase.checks.similarity import DEFAULT_MODEL, Meaning
 from fairseq_paraphrase.errors import InputError, counted
+from fairseq_paraphrase.generators.interface import Generator
 from fairseq_paraphrase.languages import language_code
 from fairseq_paraphrase.quiet import quietly
 from fairseq_paraphrase.results import PairScore, Paraphrases, ShortfallWarning
 from fairseq_paraphrase.rewriting import pipeline
 from fairseq_paraphrase.rewriting.request import Request, Wanted, require_count
 from fairseq_paraphrase.rewriting.rewriter import Rewriter
-from fairseq_paraphrase.storage.location import DEFAULT, find_model, modified
+from fairseq_paraphrase.storage.location import Pinned, find_model
 from fairseq_paraphrase.workers import Workers
 
 if TYPE_CHECKING:
     from fairseq_paraphrase.generators.native.engine import Engine
-    from fairseq_paraphrase.generators.native.generator import NativeGenerator
 
 WINDOW, LEAST_WINDOW = 2048, 128  # inputs that are batched by length together; fewer as n grows
 SLOW_WINDOW = 64  # for a pretrained model or a check, which take seconds over so many
@@ -32,21 +31,24 @@ Text = str | AnnotatedText
 
 
 class Origin(NamedTuple):
-    """What another process needs to load the same paraphraser."""
+    """What another process, or another machine, needs to load the same paraphraser."""
 
-    path: Path
-    modified: int
+    model: Pinned
     device: str | None
     exact: bool
     meaning_model: str | None
     check: bool
 
     def load(self, workers: int | None) -> "Paraphraser":
-        options = self._asdict()
-        path, stamp = options.pop("path"), options.pop("modified")
-        loaded = Paraphraser.load(path, workers=workers, **options)
-        if modified(path) != stamp:
-            raise InputError(f"{path}: has changed since it was loaded")
+        engine = load_engine(self.model.find(), self.device, self.exact)
+        from fairseq_paraphrase.generators.native.generator import NativeGenerator  # needs torch
+
+        loaded = Paraphraser(NativeGenerator(engine), self.check, self.meaning_model, self.device)
+        count = workers if engine.device.type == "cpu" else 1
+        # A pretrained model takes a gigabyte in each process, and its products split well.
+        loaded._slow = engine.model.is_pretrained
+        loaded._workers = Workers(count, self.helper_work, cores_each=2 if loaded._slow else 1)
+        loaded._origin = self
         return loaded
 
     def helper_work(self) -> Callable[[list[Wanted], Request], list[Paraphrases]]:
@@ -54,13 +56,22 @@ class Origin(NamedTuple):
 
 
 class Paraphraser:
-    """Make one with ``Paraphraser.load``. It is pickled as the way to load it again."""
+    """Make one with ``Paraphraser.load``, or around a ``Generator`` of your own."""
 
     def __init__(
-        self, engine: "Engine", check: bool = True, meaning_model: str | None = None
+        self,
+        generator: Generator,
+        check: bool = True,
+        meaning_model: str | None = None,
+        device: str | None = None,
     ) -> None:
-        self._engine, self._checked, self._meaning_model = engine, check, meaning_model
-        self._workers = Workers()
+        from fairseq_paraphrase.devices import choose_device  # it needs torch
+
+        if not hasattr(generator, "generate"):
+            raise InputError(f"{generator!r:.80} is no Generator; Paraphraser.load opens a model")
+        self._generator, self._device = generator, choose_device(device)
+        self._checked, self._meaning_model = check, meaning_model
+        self._slow, self._workers = True, Workers()
         self._origin: Origin | None = None
 
     @classmethod
@@ -84,35 +95,23 @@ class Paraphraser:
         """
         if workers is not None:
             require_count(workers, "workers", 1, MOST_WORKERS)
-        path = find_model(DEFAULT if model is None else model).absolute()
         embeddings = None if meaning_model is None else str(meaning_model)
-        origin = Origin(path, modified(path), device, exact, embeddings, check)
-        loaded = cls(load_engine(path, device, exact), check, embeddings)
-        count = workers if loaded._engine.device.type == "cpu" else 1
-        # A pretrained model takes a gigabyte in each process, and its products split well.
-        cores_each = 2 if loaded._engine.model.is_pretrained else 1
-        loaded._workers, loaded._origin = Workers(count, origin.helper_work, cores_each), origin
-        return loaded
+        return Origin(Pinned.of(model), device, exact, embeddings, check).load(workers)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        """A loaded model is pickled as the way to load it again."""
         if self._origin is None:
-            raise TypeError("only a Paraphraser from Paraphraser.load can be pickled")
+            return super().__reduce__()
         return self._origin.load, (self._workers.count,)
 
     @cached_property
-    def _generator(self) -> "NativeGenerator":
-        from fairseq_paraphrase.generators.native.generator import NativeGenerator
-
-        return NativeGenerator(self._engine)
-
-    @cached_property
     def _embeddings(self) -> Meaning:
-        return Meaning(self._meaning_model or DEFAULT_MODEL, str(self._engine.device))
+        return Meaning(self._meaning_model or DEFAULT_MODEL, str(self._device))
 
     def _rewriter(self, request: Request) -> Rewriter:
         from fairseq_paraphrase.checks import ready
 
-        check = partial(ready.check, device=self._engine.device) if self._checked else None
+        check = partial(ready.check, device=self._device) if self._checked else None
         by_cosine = request.min_meaning is not None and (self._meaning_model or not check)
         return Rewriter(self._generator, check, self._embeddings if by_cosine else None)
 
@@ -211,7 +210,7 @@ class Paraphraser:
     def _in_windows(
         self, wanted: Iterator[Wanted], request: Request
     ) -> Iterator[list[Paraphrases]]:
-        slow = self._checked or self._engine.model.is_pretrained
+        slow = self._checked or self._slow
         size = SLOW_WINDOW if slow else max(LEAST_WINDOW, WINDOW // request.n)
         windows = iter(lambda: list(islice(wanted, size)), [])
         return self._workers.map(self._paraphrase_all, windows, request)
@@ -221,9 +220,12 @@ class Paraphraser:
 
     def score(self, pairs: Iterable[tuple[str, str]], *, language: str = "en") -> list[PairScore]:
         """For each (source, target) pair, each side's probability and the check's verdict."""
-        from fairseq_paraphrase.scoring import score_pairs  # it needs torch
+        from fairseq_paraphrase.generators.native.generator import NativeGenerator  # needs torch
+        from fairseq_paraphrase.scoring import score_pairs
 
-        return score_pairs(self._engine, pairs, self._checked, language_code(language))
+        if not isinstance(self._generator, NativeGenerator):
+            raise InputError("score needs a model's probabilities; open one with Paraphraser.load")
+        return score_pairs(self._generator.engine, pairs, self._checked, language_code(language))
 
 
 def load_engine(model: str | os.PathLike[str], device: str | None, exact: bool = False) -> "Engine":

@@ -7,16 +7,18 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 from subprocess import PIPE, Popen
 from threading import Event
+from types import ModuleType
 
 import psutil
 import pytest
 import torch
-from helpers import ENV
+from helpers import ENV, ROOT
 
 from fairseq_paraphrase import InputError, Paraphraser
 from fairseq_paraphrase.generators.native.batches import within_memory
 from fairseq_paraphrase.quiet import quietly
 from fairseq_paraphrase.rewriting import spans
+from fairseq_paraphrase.storage.location import DEFAULT, Pinned
 
 QUESTION = "Where can I sell my old scooter?"
 
@@ -53,6 +55,28 @@ def test_a_pickled_paraphraser_is_small_and_keeps_its_settings(pairs_run):
     expected, stored = model.paraphrase(QUESTION, n=2), pickle.dumps(model)
     assert len(stored) < 2000
     assert pickle.loads(stored).paraphrase(QUESTION, n=2) == expected
+
+
+def test_the_default_model_is_pickled_without_a_path_of_this_machine():
+    assert Pinned.of(None) == Pinned.of(DEFAULT) == (None, None, None)
+    assert Pinned().find() == DEFAULT
+
+
+def test_the_architecture_pages_generator_runs_and_can_be_pickled(capsys, monkeypatch):
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    code = page.partition("## Adding a generator")[2].split("```")[1].removeprefix("python")
+    monkeypatch.setitem(sys.modules, "toy", toy := ModuleType("toy"))
+    exec(code.replace("Thesaurus())", "Thesaurus(), check=False)"), vars(toy))
+    assert capsys.readouterr().out == "Where can I purchase 2 tickets?\n"
+    model = pickle.loads(pickle.dumps(Paraphraser(toy.Thesaurus(), check=False)))
+    assert (
+        model.paraphrase("I buy at https://buy.example.")[0].text
+        == "I purchase at https://buy.example."
+    )
+    with pytest.raises(InputError, match="needs a model's probabilities"):
+        model.score([("a", "b")])
+    with pytest.raises(InputError, match=r"Paraphraser\.load opens a model"):
+        Paraphraser("some/model")
 
 
 def test_a_table_is_not_taken_for_its_column_names(pairs_run):

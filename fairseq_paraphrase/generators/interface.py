@@ -1,5 +1,6 @@
 """A generator as text in and text out. Masking, checking and ranking know no more of it."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
@@ -16,16 +17,19 @@ class Prompt(NamedTuple):
 
 class Output(NamedTuple):
     text: str
-    log_prob: float  # the mean over its tokens
-    tokens: int
+    log_prob: float = 0.0  # the mean over its tokens
+    tokens: int = 1
 
 
 class Generator(Protocol):
-    lexicon: Lexicon
-    tuning: Tuning
-    longest_input: int  # as the lexicon counts
-    takes_hint: bool  # whether the model was trained to follow a search's ``overlap``
+    """A subclass needs only ``generate``, as these defaults suit ordinary text."""
 
+    lexicon: Lexicon = Lexicon()
+    tuning: Tuning = Tuning()
+    longest_input: int = 64  # as the lexicon counts
+    takes_hint: bool = False  # whether the model was trained to follow a search's ``overlap``
+
+    @abstractmethod
     def generate(self, prompts: Sequence[Prompt], search: Search, seed: int) -> list[list[Output]]:
         """Some outputs for each prompt, usually ``search.beam`` of them.
 

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.hub import is_hub_name, model_folder
@@ -39,12 +40,34 @@ def is_on_hub(model: str | os.PathLike[str]) -> bool:
     return named and not Path(model).exists()
 
 
-def weights_of(model: Path) -> Path:
-    return model / WEIGHTS if model.is_dir() else model
+class Pinned(NamedTuple):
+    """One state of a model. The default and a hub model are found again on any machine."""
+
+    name: str | None = None  # on the hub, or an absolute path; the default model has none
+    revision: str | None = None  # on the hub
+    modified: int | None = None  # of a path's weights
+
+    @classmethod
+    def of(cls, model: str | os.PathLike[str] | None) -> "Pinned":
+        if model is None or (path := find_model(model).absolute()) == DEFAULT:
+            return cls()
+        if is_on_hub(model):
+            return cls(str(model), revision=path.name)
+        return cls(str(path), modified=modified(path))
+
+    def find(self) -> Path:
+        path = find_model(self.name or DEFAULT, self.revision)
+        if self.modified not in (None, modified(path)):
+            raise InputError(f"{path}: has changed since it was loaded")
+        return path
 
 
 def modified(model: Path) -> int:
     return weights_of(model).stat().st_mtime_ns
+
+
+def weights_of(model: Path) -> Path:
+    return model / WEIGHTS if model.is_dir() else model
 
 
 def is_our_config(path: Path) -> bool:

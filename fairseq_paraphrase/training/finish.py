@@ -9,6 +9,7 @@ from fairseq_paraphrase.evaluation.bleu import IBLEU_ALPHA
 from fairseq_paraphrase.evaluation.scores import evaluate
 from fairseq_paraphrase.formats.text import read_lines
 from fairseq_paraphrase.generators.native.engine import Engine
+from fairseq_paraphrase.generators.native.generator import NativeGenerator
 from fairseq_paraphrase.paraphraser import Paraphraser
 from fairseq_paraphrase.results import ShortfallWarning
 from fairseq_paraphrase.storage.card import training_history, updates_of
@@ -48,9 +49,10 @@ def test_report(model: StoredModel, text: Path, paired: bool) -> Report:
     slow = model.networks["generator"]["arch"] == "bart" and engine.device.type == "cpu"
     count = TESTED_SLOWLY if slow else TESTED
     sources, references = (read_lines(text / f"test.{side}")[:count] for side in ("src", "tgt"))
+    paraphraser = Paraphraser(NativeGenerator(engine), check=False)
     with catch_warnings():
         simplefilter("ignore", ShortfallWarning)  # the scores show it, as copies
-        outputs = [found[0].text for found in Paraphraser(engine, check=False).paraphrase(sources)]
+        outputs = [found[0].text for found in paraphraser.paraphrase(sources)]
     scores = str(evaluate(sources, [references], outputs, IBLEU_ALPHA)) + f"\n{UNCHECKED}"
     shown = list(zip(sources, outputs, strict=True))[:EXAMPLES]
     return Report(

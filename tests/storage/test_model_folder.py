@@ -1,4 +1,5 @@
 import json
+import pickle
 import shutil
 
 import pytest
@@ -50,7 +51,11 @@ def test_a_hub_name_loads_from_the_hubs_cache(copy, tmp_path, monkeypatch):
     write(repository / "refs" / "main", commit)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    found = Paraphraser.load("someone/paraphraser", check=False).paraphrase(QUESTION)
+    stored = pickle.dumps(Paraphraser.load("someone/paraphraser", check=False))
+    write(repository / "refs" / "main", "b" * 40)  # another machine, after a later upload
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "other"))
+    (tmp_path / "hub").rename(tmp_path / "other")
+    found = pickle.loads(stored).paraphrase(QUESTION)
     assert found == Paraphraser.load(copy, check=False).paraphrase(QUESTION)
     with pytest.raises(InputError, match="not a folder, and the hub did not give"):
         Paraphraser.load("someone/else", check=False)
