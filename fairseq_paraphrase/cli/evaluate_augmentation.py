@@ -31,15 +31,10 @@ def run(args: argparse.Namespace) -> None:
 
     from fairseq_paraphrase.evaluation.augmentation import compare  # scikit-learn is slow to import
 
-    outcomes = compare(
-        load_engine(args.model, args.device), train, test, args.seeds, args.temperature
-    )
+    system = load_engine(args.model, args.device)
+    outcomes = compare(system, train, test, args.seeds, args.temperature)
     if args.json:
-        stored = {
-            name: asdict(outcome) | {"within_noise": outcome.within_noise}
-            for name, outcome in outcomes.items()
-        }
-        print(json.dumps(stored, indent=2))
+        print(json.dumps(outcomes, default=asdict, indent=2))
         return
     rows = []
     for name, it in outcomes.items():

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from dataclasses import asdict
 from pathlib import Path
 
 from fairseq_paraphrase.cli import shared
@@ -26,11 +27,8 @@ def run(args: argparse.Namespace) -> None:
     key, quoted = Key.load(args.key), shared.SWITCH[args.quoting]
     sheets = [read_sheet(path, key, args.encoding, quoted) for path in args.sheets]
 
-    from fairseq_paraphrase.evaluation.rating.summary import (  # scipy is slow to import
-        as_text,
-        summarise,
-    )
+    from fairseq_paraphrase.evaluation.rating import summary  # scipy is slow to import
 
-    summaries = {question: summarise(key, sheets, question) for question in QUESTIONS[key.kind]}
-    as_json = {question: summary.to_json() for question, summary in summaries.items()}
-    print(json.dumps(as_json, indent=2) if args.json else as_text(key, summaries))
+    results = {it: summary.summarise(key, sheets, it) for it in QUESTIONS[key.kind]}
+    as_json = json.dumps(results, default=asdict, indent=2)
+    print(as_json if args.json else summary.as_text(key, results))

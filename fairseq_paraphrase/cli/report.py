@@ -2,6 +2,7 @@
 
 import argparse
 import random
+from itertools import chain
 from pathlib import Path
 
 from fairseq_paraphrase.cli import shared, systems
@@ -53,7 +54,8 @@ def run(args: argparse.Namespace) -> None:
         Example(index + 1, sources[index], [marked(y, x, verdicts.get((x, y), ())) for x, y in row])
         for index, row in shown.items()
     ]
-    signature = scores.signature_of(len(references), args.alpha, meteor)
+    texts = chain(sources, *references, *outputs)
+    signature = scores.signature_of(len(references), args.alpha, meteor, texts)
     method = f"{counted(len(sources), 'sentence')}; {signature}"
     by_system = zip(files, results, strict=True)
     page = render(dict(by_system), copying, method, logs, examples, judged=bool(verdicts))

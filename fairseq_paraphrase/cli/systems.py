@@ -3,7 +3,6 @@
 import argparse
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from fairseq_paraphrase.cli import shared
 from fairseq_paraphrase.errors import InputError
@@ -13,12 +12,7 @@ from fairseq_paraphrase.formats.outputs import read_outputs
 from fairseq_paraphrase.formats.text import align, read_lines, tidy
 
 OUTPUTS = "one a line, or as fairseq-generate printed them"
-
-
-class Aligned(NamedTuple):
-    sources: list[str]
-    references: list[list[str]]  # by file
-    outputs: list[list[str]]
+Files = list[list[str]]  # the lines of each
 
 
 def add_source(parser: argparse.ArgumentParser) -> None:
@@ -39,7 +33,8 @@ def add_scoring(parser: argparse.ArgumentParser, required: bool = True) -> None:
         metavar="FILE",
         help="true paraphrases; give several files for several references",
     )
-    add("--alpha", type=float, default=IBLEU_ALPHA, help=f"of iBLEU (default: {IBLEU_ALPHA})")
+    alpha = shared.number(float, 0, 1)
+    add("--alpha", type=alpha, default=IBLEU_ALPHA, help="of iBLEU (default: %(default)s)")
     add("--meteor", action="store_true", help="add METEOR; needs Java and the meteor extra")
     add("--meteor-jar", type=Path, metavar="JAR", help="add METEOR, by your own meteor-1.5.jar")
 
@@ -64,9 +59,10 @@ def read_meteor(args: argparse.Namespace) -> Meteor | None:
     return Meteor(args.meteor_jar) if args.meteor or args.meteor_jar else None
 
 
-def read_aligned(args: argparse.Namespace, outputs: Sequence[Path]) -> Aligned:
-    if not 0 <= getattr(args, "alpha", 0) <= 1:
-        raise InputError(f"--alpha must be from 0 to 1: {args.alpha}")
+def read_aligned(
+    args: argparse.Namespace, outputs: Sequence[Path]
+) -> tuple[list[str], Files, Files]:
+    """The sources, the references and the outputs."""
     given = getattr(args, "reference", [])
     files = [(path, read_lines(path, args.encoding)) for path in (args.source, *given)]
     files += [(path, read_outputs(path, args.encoding)) for path in outputs]
@@ -79,4 +75,4 @@ def read_aligned(args: argparse.Namespace, outputs: Sequence[Path]) -> Aligned:
             raise InputError.at(args.source, line, "the source is empty")
         if given and not any(targets):
             raise InputError.at(given[0], line, "the reference is empty")
-    return Aligned(sources, references, others[len(given) :])
+    return sources, references, others[len(given) :]

@@ -23,10 +23,7 @@ class Outcome:
     gain: float  # in accuracy, over no augmentation
     noise: float  # half the width of the gain's 95% interval
     source_bleu: float | None  # of the added sentences against their originals
-
-    @property
-    def within_noise(self) -> bool:
-        return abs(self.gain) <= self.noise
+    within_noise: bool
 
 
 def gain_and_noise(right: np.ndarray, baseline: np.ndarray) -> tuple[float, float]:
@@ -59,11 +56,14 @@ def compare(
         right = np.array(runs) == truth
         f1 = [f1_score(truth, run, labels=scored, average="macro", zero_division=0) for run in runs]
         overlaps = [bleu_from(bleu_statistics(added, [texts])) for added in additions]
+        gain, noise = gain_and_noise(right, baseline == truth)
         return Outcome(
             *mean_and_spread(100 * right.mean(axis=1)),
             *mean_and_spread(100 * np.array(f1)),
-            *gain_and_noise(right, baseline == truth),
-            float(np.mean(overlaps)) if overlaps else None,
+            gain,
+            noise,
+            source_bleu=float(np.mean(overlaps)) if overlaps else None,
+            within_noise=abs(gain) <= noise,
         )
 
     samples = [system.sample(texts, temperature, seed) for seed in range(1, seeds + 1)]

@@ -19,30 +19,22 @@ def tokenized(text: str) -> str:
     return str(TOKENS(spaced(text)))
 
 
-def bleu_metric(effective_order: bool = False) -> Any:
-    metric: Any = BLEU(lowercase=True, force=True, effective_order=effective_order)
-    metric.tokenizer = tokenized
-    return metric
-
-
-def bleu_statistics(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> list[int]:
-    """Counts that add up over batches. ``references`` holds one sequence per reference file."""
-    # sacrebleu takes None for a missing reference; an empty one would count as the shortest.
-    present: Any = [[line or None for line in lines] for lines in references]
-    score = bleu_metric().corpus_score(hypotheses, present if len(references) > 1 else references)
-    return [score.sys_len, score.ref_len, *score.counts, *score.totals]
-
-
 def sentence_statistics(
     hypotheses: Sequence[str], references: Sequence[Sequence[str]]
 ) -> list[list[int]]:
-    """The same counts for each sentence."""
-    metric = bleu_metric(effective_order=True)
-    scores = (
-        metric.sentence_score(hypothesis, list(filter(None, own)) or [""])
-        for hypothesis, *own in zip(hypotheses, *references, strict=True)
-    )
-    return [[it.sys_len, it.ref_len, *it.counts, *it.totals] for it in scores]
+    """Each sentence's counts. ``references`` holds one sequence per reference file."""
+    metric: Any = BLEU(lowercase=True, force=True)
+    metric.tokenizer = tokenized
+    # sacrebleu takes None for a missing reference; an empty one would count as the shortest.
+    present = [[line or None for line in lines] for lines in references]
+    given = present if len(references) > 1 else references
+    # sacrebleu's own bootstrap gets the counts in this way, which computes no score for each.
+    return list(metric._extract_corpus_statistics(hypotheses, given))
+
+
+def bleu_statistics(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> list[int]:
+    """The counts of a batch, which add up to those of the corpus."""
+    return [sum(it) for it in zip(*sentence_statistics(hypotheses, references), strict=True)]
 
 
 def bleu_from(statistics: Sequence[int], order: int = ORDER) -> float:

@@ -1,4 +1,7 @@
-"""How far corpus scores depend on the choice of test sentences (Koehn, 2004)."""
+"""How far corpus scores depend on the choice of test sentences (Koehn, 2004).
+
+scipy's bootstrap would copy all the statistics for each resample, and has no paired test.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple

@@ -43,9 +43,8 @@ def fit(estimator: Any, features: np.ndarray, values: np.ndarray) -> Any:
     steps = [("scale", StandardScaler()), ("weigh", FunctionTransformer(weigh_vectors))]
     grid = {"weigh__kw_args": [{"weight": weight} for weight in VECTOR_WEIGHTS]}
     folds = KFold(FOLDS, shuffle=True, random_state=1)
-    return GridSearchCV(Pipeline([*steps, ("fit", estimator)]), grid, cv=folds).fit(
-        features, values
-    )
+    search = GridSearchCV(Pipeline([*steps, ("fit", estimator)]), grid, cv=folds)
+    return search.fit(features, values)
 
 
 def predictions(

@@ -1,7 +1,7 @@
 """The corpus scores, from statistics that are taken per sentence and add up."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from types import SimpleNamespace
 
 import numpy as np
 from rouge_score.rouge_scorer import RougeScorer
@@ -16,7 +16,7 @@ from fairseq_paraphrase.evaluation.bleu import (
 from fairseq_paraphrase.evaluation.meteor import Meteor, meteor_from
 from fairseq_paraphrase.evaluation.words import words
 
-BLOCK = 5000  # sentences, so that all measures find their tokens remembered
+BLOCK = 5000  # sentences, so that all measures find their tokens in sacrebleu's cache
 HEADERS = {
     "bleu2": "BLEU-2",
     "bleu4": "BLEU-4",
@@ -27,38 +27,15 @@ HEADERS = {
     "copy_rate": "copies %",
     "meteor": "METEOR",
 }
+# rouge-score's own tokeniser would discard every letter outside ASCII.
+ROUGE = RougeScorer(["rouge1", "rouge2"], tokenizer=SimpleNamespace(tokenize=words))
 
-
-@dataclass(frozen=True)
-class Scores:
-    """All on a scale of 0 to 100. iBLEU goes below 0 for a copy of an unrelated source."""
-
-    bleu2: float
-    bleu4: float
-    source_bleu: float
-    ibleu: float
-    rouge1: float
-    rouge2: float
-    copy_rate: float
-    meteor: float | None = None
-
-    def as_dict(self) -> dict[str, float]:
-        return {key: value for key, value in asdict(self).items() if value is not None}
-
-
-class RougeWords:
-    """rouge-score's own tokens on ASCII text. Its tokeniser discards every other letter."""
-
-    def tokenize(self, text: str) -> list[str]:
-        return words(text)
+Scores = dict[str, float]  # by the keys of HEADERS
 
 
 def rouge(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> list[list[float]]:
     """ROUGE-1 and ROUGE-2 F1 of each sentence, each against its best reference."""
-    scorer = RougeScorer(["rouge1", "rouge2"], tokenizer=RougeWords())
-    best = (
-        scorer.score_multi(refs, hyp) for hyp, *refs in zip(hypotheses, *references, strict=True)
-    )
+    best = (ROUGE.score_multi(own, it) for it, *own in zip(hypotheses, *references, strict=True))
     return [[scores["rouge1"].fmeasure, scores["rouge2"].fmeasure] for scores in best]
 
 
@@ -77,12 +54,12 @@ def statistics(
     """A row for each sentence; ``scores_from`` reads the sum of any choice of them."""
 
     def block(start: int) -> np.ndarray:
-        said, asked, *wanted = (
+        outputs, inputs, *targets = (
             it[start : start + BLOCK] for it in (hypotheses, sources, *references)
         )
-        bleus = sentence_statistics(said, wanted), sentence_statistics(said, [asked])
+        bleus = sentence_statistics(outputs, targets), sentence_statistics(outputs, [inputs])
         return np.column_stack(
-            [*bleus, rouge(said, wanted), copies(said, asked), np.ones(len(said))]
+            [*bleus, rouge(outputs, targets), copies(outputs, inputs), np.ones(len(outputs))]
         )
 
     rows = np.concatenate([block(start) for start in range(0, len(sources), BLOCK)])
@@ -90,15 +67,20 @@ def statistics(
 
 
 def scores_from(sums: np.ndarray, alpha: float) -> Scores:
-    bleu, (*totals, sentences), meteor = np.split(sums, [2 * STATISTICS, 2 * STATISTICS + 4])
+    """All on a scale of 0 to 100. iBLEU goes below 0 for a copy of an unrelated source."""
+    bleu, totals, meteor = np.split(sums, [2 * STATISTICS, 2 * STATISTICS + 4])
     against_reference, against_source = bleu.round().astype(int).reshape(2, -1).tolist()
     bleu4, source_bleu = bleu_from(against_reference), bleu_from(against_source)
-    values = (
-        bleu_from(against_reference, order=2),
-        bleu4,
-        source_bleu,
-        ibleu(bleu4, source_bleu, alpha),
-        *(float(100 * total / sentences) for total in totals),
-        *([meteor_from(meteor)] if len(meteor) else []),
-    )
-    return Scores(*(round(value, 4) for value in values))
+    rouge1, rouge2, copied, sentences = totals.tolist()
+    scores = {
+        "bleu2": bleu_from(against_reference, order=2),
+        "bleu4": bleu4,
+        "source_bleu": source_bleu,
+        "ibleu": ibleu(bleu4, source_bleu, alpha),
+        "rouge1": 100 * rouge1 / sentences,
+        "rouge2": 100 * rouge2 / sentences,
+        "copy_rate": 100 * copied / sentences,
+    }
+    if len(meteor):
+        scores["meteor"] = meteor_from(meteor)
+    return {key: round(value, 4) for key, value in scores.items()}

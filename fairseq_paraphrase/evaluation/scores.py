@@ -1,14 +1,13 @@
 """One system's scores, always with the copy baseline beside them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from itertools import chain
 from statistics import fmean
-from typing import NamedTuple
 
 import numpy as np
-import sacrebleu
 from tabulate import tabulate
 
 from fairseq_paraphrase import __version__
@@ -22,81 +21,59 @@ from fairseq_paraphrase.words import spaced
 COPYING = "copy the input"
 
 
-class MeaningScores(NamedTuple):
-    """Mean cosines with the sources. A copy has 1."""
-
-    system: float
-    references: float
-
-
-@dataclass
+@dataclass(kw_only=True)
 class Evaluation:
     system: Scores
+    meaning: float | None = None  # the outputs' mean cosine with their sources
+    reference_meaning: float | None = None
+    intervals: dict[str, list[float]] | None = None
+    against: Scores | None = None  # another system's
+    p_values: Scores | None = None  # of the differences from that system
     copy_baseline: Scores
     sentences: int
     signature: str
-    meaning: MeaningScores | None = None
-    intervals: dict[str, list[float]] = field(default_factory=dict)
-    rival: Scores | None = None
-    p_values: dict[str, float] = field(default_factory=dict)  # of the differences from the rival
 
     def to_json(self) -> dict[str, object]:
-        names = ("meaning", "reference_meaning")
-        optional = {
-            "intervals": self.intervals,
-            "against": self.rival and self.rival.as_dict(),
-            "p_values": self.p_values,
-        }
-        return {
-            **self.system.as_dict(),
-            **dict(zip(names, self.meaning or (), strict=False)),
-            **{key: value for key, value in optional.items() if value},
-            "copy_baseline": self.copy_baseline.as_dict(),
-            "sentences": self.sentences,
-            "signature": self.signature,
-        }
+        parts = {key: value for key, value in vars(self).items() if value is not None}
+        return {**parts.pop("system"), **parts}
 
     def __str__(self) -> str:
-        own = self.system.as_dict()
-        rows = [formatted("system", own)]
-        for end, name in enumerate((f"  {COVERAGE}% from", "  to") if self.intervals else ()):
-            rows.append(formatted(name, {key: ends[end] for key, ends in self.intervals.items()}))
-        if self.rival:
-            rows.append(formatted("against", self.rival.as_dict()))
-            rows.append(formatted("  p of the difference", self.p_values, digits=3))
-        rows.append(formatted(COPYING, self.copy_baseline.as_dict()))
-        headers, sides = ["", *map(HEADERS.__getitem__, own)], ["left"] + ["right"] * len(own)
-        table = tabulate(rows, headers, disable_numparse=True, colalign=sides)
-        if self.meaning:
-            table += "\n\nMeaning: system {:.3f}, references {:.3f}, copy 1".format(*self.meaning)
+        rows = [formatted("system", self.system.values())]
+        if self.intervals:
+            lows, highs = zip(*self.intervals.values(), strict=True)
+            rows += [formatted(f"  {COVERAGE}% from", lows), formatted("  to", highs)]
+        if self.against and self.p_values:
+            rows.append(formatted("against", self.against.values()))
+            rows.append(formatted("  p of the difference", self.p_values.values(), digits=3))
+        rows.append(formatted(COPYING, self.copy_baseline.values()))
+        headers = [HEADERS[key] for key in self.system]
+        sides = ["left"] + ["right"] * len(headers)
+        table = tabulate(rows, ["", *headers], disable_numparse=True, colalign=sides)
+        if self.meaning is not None:
+            cosines = f"system {self.meaning:.3f}, references {self.reference_meaning:.3f}"
+            table += f"\n\nMeaning: {cosines}, copy 1"
         return f"{table}\n\n{counted(self.sentences, 'sentence')}; {self.signature}"
 
 
-def formatted(name: str, values: dict[str, float], digits: int = 2) -> list[str]:
-    return [name, *(f"{value:.{digits}f}" for value in values.values())]
+def formatted(name: str, values: Iterable[float], digits: int = 2) -> list[str]:
+    return [name, *(f"{value:.{digits}f}" for value in values)]
 
 
 def resampled(rows: np.ndarray, alpha: float) -> Resampled:
-    return Resampled.of(rows, lambda sums: scores_from(sums, alpha).as_dict())
+    return Resampled.of(rows, partial(scores_from, alpha=alpha))
 
 
-def signature_of(references: int, alpha: float, meteor: Meteor | None) -> str:
+def signature_of(
+    references: int, alpha: float, meteor: Meteor | None, texts: Iterable[str] = ()
+) -> str:
+    """``texts`` are all that were scored. They show whether characters were counted as words."""
     return (
         f"nrefs:{references}|case:lc|tok:13a|smooth:exp|alpha:{alpha:g}|rouge:f1,nostem|"
-        f"sacrebleu:{sacrebleu.__version__}|rouge-score:{version('rouge-score')}|"
-        f"fairseq-paraphrase:{__version__}" + ("|meteor:1.5,en,norm" if meteor else "")
+        f"sacrebleu:{version('sacrebleu')}|rouge-score:{version('rouge-score')}|"
+        f"fairseq-paraphrase:{__version__}"
+        + ("|meteor:1.5,en,norm" if meteor else "")
+        + ("|unspaced:char" if any(spaced(it) != it for it in texts) else "")
     )
-
-
-def meaning_scores(
-    meaning: Meaning,
-    sources: Sequence[str],
-    references: Sequence[Sequence[str]],
-    hypotheses: Sequence[str],
-) -> MeaningScores:
-    given = [pair for lines in references for pair in zip(sources, lines, strict=True) if pair[1]]
-    cosines = meaning(sources, hypotheses), meaning(*zip(*given, strict=True))
-    return MeaningScores(*(round(fmean(values), 4) for values in cosines))
 
 
 def evaluate(
@@ -113,13 +90,14 @@ def evaluate(
     """``references`` holds one sequence per reference file, each aligned with ``sources``."""
     own, copied = (statistics(sources, references, it, meteor) for it in (hypotheses, sources))
     theirs = None if rival is None else statistics(sources, references, rival, meteor)
-    signature = signature_of(len(references), alpha, meteor)
-    if any(spaced(it) != it for it in chain(sources, hypotheses, rival or (), *references)):
-        signature += "|unspaced:char"
+    texts = chain(sources, hypotheses, rival or (), *references)
+    signature = signature_of(len(references), alpha, meteor, texts)
     signature += f"|meaning:{meaning.name}" if meaning is not None else ""
     result = from_statistics(own, copied, theirs, alpha, signature, intervals)
     if meaning is not None:
-        result.meaning = meaning_scores(meaning, sources, references, hypotheses)
+        given = [it for lines in references for it in zip(sources, lines, strict=True) if it[1]]
+        result.meaning = round(fmean(meaning(sources, hypotheses)), 4)
+        result.reference_meaning = round(fmean(meaning(*zip(*given, strict=True))), 4)
     return result
 
 
@@ -131,13 +109,13 @@ def from_statistics(
     signature: str,
     intervals: bool = False,
 ) -> Evaluation:
-    system, copying = (scores_from(rows.sum(axis=0), alpha) for rows in (own, copied))
-    result = Evaluation(system, copying, len(own), signature)
+    system, copy = (scores_from(rows.sum(axis=0), alpha) for rows in (own, copied))
+    result = Evaluation(system=system, copy_baseline=copy, sentences=len(own), signature=signature)
     if intervals or rival is not None:
         draws = resampled(own, alpha)
         result.intervals = draws.intervals()
         result.signature += f"|bootstrap:{RESAMPLES}"
         if rival is not None:
             theirs = resampled(rival, alpha)
-            result.rival, result.p_values = Scores(**theirs.whole), draws.p_values(theirs)
+            result.against, result.p_values = theirs.whole, draws.p_values(theirs)
     return result

@@ -101,5 +101,5 @@ def cost_of_approximations(bench: Bench, report: Report) -> None:
                 outputs = [found[0].text for found in paraphraser.paraphrase(sources, beam=width)]
             scores = evaluate(sources, [references], outputs, IBLEU_ALPHA)
             for key in ("bleu4", "source_bleu", "copy_rate"):
-                report.facts[f"{key}_{search}{suffix}"] = getattr(scores.system, key)
-            report.facts["bleu4_of_copying"] = scores.copy_baseline.bleu4
+                report.facts[f"{key}_{search}{suffix}"] = scores.system[key]
+            report.facts["bleu4_of_copying"] = scores.copy_baseline["bleu4"]

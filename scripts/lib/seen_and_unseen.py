@@ -33,7 +33,7 @@ def main() -> None:
     for name, part in (("all", rows), ("seen", seen), ("unseen", unseen))[: 3 if seen else 1]:
         inputs, wanted, written, cosines = zip(*part, strict=True)
         for system, texts, meaning in (("model", written, fmean(cosines)), ("copy", inputs, 1)):
-            scores = scores_from(statistics(inputs, [wanted], texts).sum(0), IBLEU_ALPHA).as_dict()
+            scores = scores_from(statistics(inputs, [wanted], texts).sum(0), IBLEU_ALPHA)
             table.append([f"{len(part):,} {name}", system, *scores.values(), meaning])
     headers = ["sources", "", *(HEADERS[key] for key in scores), "meaning"]
     print(tabulate(table, headers, "github", floatfmt=[".2f"] * (len(headers) - 1) + [".3f"]))

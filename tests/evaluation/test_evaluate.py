@@ -5,12 +5,16 @@ import sys
 import pytest
 import sacrebleu
 from helpers import SAMPLE, run, write
+from hypothesis import given
+from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
+from rouge_score.tokenizers import DefaultTokenizer
 
 from fairseq_paraphrase.cli import main
 from fairseq_paraphrase.evaluation import measures
 from fairseq_paraphrase.evaluation.bleu import bleu_from, bleu_statistics
 from fairseq_paraphrase.evaluation.scores import evaluate
+from fairseq_paraphrase.evaluation.words import words
 
 
 def arguments(folder, source, references, hypothesis):
@@ -54,10 +58,10 @@ def test_scores_match_the_libraries_called_directly():
     bleu2 = sacrebleu.BLEU(lowercase=True, max_ngram_order=2).corpus_score(outputs, [references])
     against_source = sacrebleu.corpus_bleu(outputs, [sources], lowercase=True)
     rouge = map(RougeScorer(["rouge2"]).score, references, outputs)
-    assert system.bleu2 == pytest.approx(bleu2.score, abs=1e-3)
-    assert system.source_bleu == pytest.approx(against_source.score, abs=1e-3)
-    assert system.rouge2 == pytest.approx(sum(r["rouge2"].fmeasure for r in rouge), abs=1e-3)
-    assert system.copy_rate == 25
+    assert system["bleu2"] == pytest.approx(bleu2.score, abs=1e-3)
+    assert system["source_bleu"] == pytest.approx(against_source.score, abs=1e-3)
+    assert system["rouge2"] == pytest.approx(sum(r["rouge2"].fmeasure for r in rouge), abs=1e-3)
+    assert system["copy_rate"] == 25
 
 
 def test_each_sentence_may_match_any_reference(scores):
@@ -72,6 +76,11 @@ def test_a_missing_second_reference_does_not_lift_the_brevity_penalty(scores):
 
 def test_rouge_counts_words_in_any_script(scores):
     assert scores("x", ["как дела сегодня утром"], "Как дела вчера вечером")["rouge1"] == 50
+
+
+@given(st.text(st.characters(max_codepoint=127)))
+def test_words_are_those_of_rouge_score_in_ascii_text(text):
+    assert words(text) == DefaultTokenizer().tokenize(text)
 
 
 def test_an_empty_output_scores_zero_and_keeps_its_place(scores):

@@ -72,6 +72,10 @@ def test_changed_words_and_verdicts_land_on_their_characters():
     ]
 
 
+def test_only_the_changed_characters_of_an_unspaced_script_are_marked():
+    assert [it.text for it in marked("我如何学中文", "我怎样学中文") if it.changed] == ["如何"]
+
+
 @given(text=st.text(), source=st.text(), token=st.text())
 def test_marking_loses_no_text(text, source, token):
     assert "".join(it.text for it in marked(text, source, [(token, 0.5)])) == text

@@ -1,11 +1,12 @@
 """The key of a rating sheet: which system wrote which row."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from fairseq_paraphrase.errors import InputError, check_format_version
+from fairseq_paraphrase.errors import MISREADINGS, InputError, check_format_version
 from fairseq_paraphrase.formats.text import read_lines
 
 FORMAT_VERSION = 1
@@ -32,7 +33,7 @@ class Key:
 
     @classmethod
     def load(cls, path: Path) -> "Key":
-        try:
+        with suppress(*MISREADINGS):
             stored = json.loads("\n".join(read_lines(path)))
             check_format_version(path, stored["format_version"], FORMAT_VERSION)
             options = {
@@ -43,6 +44,4 @@ class Key:
             named = {system for option in options.values() for system in option.systems}
             if key.kind in QUESTIONS and named == set(key.systems):
                 return key
-        except (ValueError, LookupError, TypeError, AttributeError):
-            pass
         raise InputError(f"{path}: not a whole key, as rating-sheet writes it")

@@ -5,17 +5,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from statistics import fmean
-from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
 from tabulate import tabulate
 
-from fairseq_paraphrase.evaluation.rating.key import QUESTIONS, Key
+from fairseq_paraphrase.evaluation.rating.key import Key
 from fairseq_paraphrase.evaluation.rating.sheet import Answers
 
 
-class Comparison(NamedTuple):
+@dataclass(frozen=True)
+class Comparison:
     first: str
     second: str
     items: int  # on which both were rated
@@ -31,9 +31,6 @@ class Summary:
     items: int
     agreement: float | None
     comparisons: list[Comparison]
-
-    def to_json(self) -> dict[str, object]:
-        return vars(self) | {"comparisons": [it._asdict() for it in self.comparisons]}
 
 
 def krippendorff_alpha(units: Iterable[Sequence[float]]) -> float | None:
@@ -81,7 +78,7 @@ def summarise(key: Key, sheets: Sequence[Answers], question: str) -> Summary:
 
 def as_text(key: Key, summaries: dict[str, Summary]) -> str:
     results = summaries.values()
-    headers = ["", *(QUESTIONS["scales"] if key.kind == "scales" else ["best %"])]
+    headers = ["", *(summaries if key.kind == "scales" else ["best %"])]
     means = [
         [system, *(shown(it.means[system], ".2f") for it in results)] for system in key.systems
     ]

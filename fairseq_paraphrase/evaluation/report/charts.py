@@ -1,4 +1,7 @@
-"""The geometry of a line chart; the template draws it as SVG."""
+"""The geometry of a line chart, which the template draws as SVG.
+
+matplotlib would add 100 MB to every installation, and a second to each report.
+"""
 
 import math
 from collections.abc import Mapping, Sequence

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 import regex
 
-UNIT = regex.compile(r"[\w'\u2019]+|\S")
+from fairseq_paraphrase.words import W
+
+UNIT = regex.compile(rf"[{W}'\u2019]+|\S", regex.V1)
 
 Verdicts = Sequence[tuple[str, float]]  # each token's spelling and its probability of being fake
 
