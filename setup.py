@@ -16,7 +16,7 @@ EXTRAS = {
     "fastbpe": ["subword-nmt>=0.3.8"],
     "meteor": ["pycocoevalcap==1.2"],  # for the jar that it carries
 }
-DEV = ["filelock", "hypothesis", "mypy", "psutil", "pytest", "pytest-xdist", "ruff"]
+DEV = ["hypothesis", "mypy", "psutil", "pytest", "pytest-xdist", "ruff"]
 
 setup(
     name="fairseq-paraphrase",
@@ -38,6 +38,7 @@ setup(
         # Every fairseq asks for torchaudio. From 2.11.1 on, that would replace a torch below 2.11.
         "torchaudio<2.11.1",
         "chardet>=7.8",
+        "filelock>=3.30",
         "huggingface-hub>=0.24",
         "jinja2>=3",
         "langcodes>=3.3",

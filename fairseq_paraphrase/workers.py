@@ -2,7 +2,8 @@
 
 One thread in each of several processes beats several threads in one: a search's operations are too
 small to split well, and the text around it is handled in Python. This process works too, so a short
-input never waits for a helper to start, and a helper that fails costs only time.
+input never waits for a helper to start, and a helper that fails costs only time. The maps of joblib
+and loky offer neither, so loky gives only the pool.
 """
 
 import logging

@@ -11,12 +11,24 @@ from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.formats.own_files import ANY_FILE, RESULT_FILE, WORK_FILE, files_in
 
 
+def check_folder(out: Path, entries: Sequence[str], ours: bool, what: str, overwrite: bool) -> None:
+    """Refuse to replace ``entries`` unless they are ``ours``, and then only on request."""
+    if out.exists() and not out.is_dir():
+        raise InputError(f"--out {out}: not a folder")
+    taken = [name for name in entries if (out / name).exists()]
+    if taken and not ours:
+        raise InputError(f"--out {out}: holds {taken[0]}, which this command did not write")
+    if taken and not overwrite:
+        raise InputError(f"--out {out}: already holds {what}; --overwrite replaces it")
+
+
 @contextmanager
 def replacing_entries(out: Path, entries: Sequence[str]) -> Iterator[Path]:
     """A scratch folder, whose ``entries`` replace those of ``out`` once the block has ended.
 
     The first entry marks a whole result. It leaves first and arrives last, so that a mix of two
-    results never opens. Files that a user has put among the entries stay.
+    results never opens. Files that a user has put among the entries stay, so the folder cannot be
+    swapped by one rename, as libraries for atomic writes do.
     """
     try:
         with made_if_needed(out), tempfile.TemporaryDirectory(dir=out, prefix=".unfinished-") as it:
@@ -31,18 +43,14 @@ def replacing_entries(out: Path, entries: Sequence[str]) -> Iterator[Path]:
                 leaving += [*earlier, *(name for name in written if (out / name).is_file())]
                 arriving += written
             for name in arriving:
-                to_disk(new / name)
+                with (new / name).open("ab") as file:
+                    os.fsync(file.fileno())
                 (out / name).parent.mkdir(parents=True, exist_ok=True)
             moves = [(out / name, old / str(i)) for i, name in enumerate(dict.fromkeys(leaving))]
             move_all(moves + [(new / name, out / name) for name in reversed(arriving)])
             remove_emptied(out, leaving)
     except OSError as error:
         raise InputError(f"{out}: {error.strerror}") from None
-
-
-def to_disk(path: str | Path) -> None:
-    with open(path, "ab") as file:
-        os.fsync(file.fileno())
 
 
 def move_all(moves: Sequence[tuple[Path, Path]]) -> None:
@@ -75,22 +83,19 @@ def made_if_needed(folder: Path) -> Iterator[None]:
 @contextmanager
 def working_in(folder: Path) -> Iterator[list[int]]:
     """Keeps other runs out. So does a child process that inherits the descriptors given here."""
+    from filelock import lock_descriptor  # slow to import
+
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: is in the way, and is not a run that can resume")
     with made_if_needed(folder):
-        if sys.platform == "win32":
+        if sys.platform == "win32":  # which cannot open a folder
             yield []
             return
-        import fcntl
-
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise InputError(f"{folder}: another run is still working there") from None
-            except OSError:  # some network file systems have no locks
-                pass
+            with suppress(OSError):  # some network file systems have no locks
+                if not lock_descriptor(descriptor, blocking=False):
+                    raise InputError(f"{folder}: another run is still working there")
             yield [descriptor]
         finally:
             os.close(descriptor)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.formats.folders import check_folder
 from fairseq_paraphrase.hub import is_hub_name, model_folder
 from fairseq_paraphrase.tokenizers.language import DICTIONARY
 from fairseq_paraphrase.tokenizers.tokenizer import FOLDER
@@ -75,11 +76,4 @@ def is_our_config(path: Path) -> bool:
 
 
 def check_model_destination(out: Path, overwrite: bool) -> None:
-    """Refuse to replace anything but a model, and that on request."""
-    if out.exists() and not out.is_dir():
-        raise InputError(f"--out {out}: not a folder")
-    taken = [name for name in ENTRIES if (out / name).exists()]
-    if taken and not is_our_config(out / CONFIG):
-        raise InputError(f"--out {out}: holds {taken[0]}, and is not a model folder")
-    if taken and not overwrite:
-        raise InputError(f"--out {out}: already holds a model; --overwrite replaces it")
+    check_folder(out, ENTRIES, is_our_config(out / CONFIG), "a model", overwrite)

@@ -11,7 +11,7 @@ import numpy as np
 
 from fairseq_paraphrase.data.splits import Splits
 from fairseq_paraphrase.errors import MISREADINGS, InputError
-from fairseq_paraphrase.formats.folders import replacing_entries
+from fairseq_paraphrase.formats.folders import check_folder, replacing_entries
 from fairseq_paraphrase.formats.own_files import RESULT_FILE, files_in
 from fairseq_paraphrase.formats.text import write_lines
 from fairseq_paraphrase.quiet import quietly
@@ -25,20 +25,11 @@ ENTRIES = (REPORT, "text", "tokens", "bin")
 
 def check_destination(out: Path, overwrite: bool, inputs: Sequence[Path] = ()) -> None:
     """Refuse to replace anything but the result of an earlier ``prepare``, and that on request."""
-    if out.exists() and not out.is_dir():
-        raise InputError(f"--out {out}: not a folder")
-    taken = [name for name in ENTRIES if (out / name).exists()]
-    if taken and not is_our_report(out / REPORT):
-        raise InputError(f"--out {out}: holds {taken[0]}, which prepare did not write")
-    if taken and not overwrite:
-        raise InputError(f"--out {out}: already holds prepared data; --overwrite replaces it")
-    replaced = {path.resolve() for name in taken for path in files_in(out, RESULT_FILE, name)}
+    ours = (out / REPORT).is_file() and b'"format_version"' in (out / REPORT).read_bytes()
+    check_folder(out, ENTRIES, ours, "prepared data", overwrite)
+    replaced = {path.resolve() for name in ENTRIES for path in files_in(out, RESULT_FILE, name)}
     if lost := next((path for path in inputs if path.resolve() in replaced), None):
         raise InputError(f"--out {out}: would replace the input {lost}; choose another folder")
-
-
-def is_our_report(path: Path) -> bool:
-    return path.is_file() and b'"format_version"' in path.read_bytes()
 
 
 def describe_prepared(folder: Path) -> str:

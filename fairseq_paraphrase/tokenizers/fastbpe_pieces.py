@@ -11,13 +11,12 @@ from typing import Any
 
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.formats.text import read_lines, write_lines
-from fairseq_paraphrase.tokenizers.dictionary_pieces import UNKNOWN
+from fairseq_paraphrase.tokenizers.pieces import MORE, UNKNOWN, Pieces, spelling_of_part
 from fairseq_paraphrase.tokenizers.sentencepiece_pieces import default_size
-from fairseq_paraphrase.tokenizers.word_starts import CONTINUATION_MARK as MORE
+from fairseq_paraphrase.tokenizers.vocabulary import SPECIAL
 
-CODES, VOCABULARY = "codes", "pieces.json"
+CODES = "codes"
 HEADER = "#version: 0.2"  # subword-nmt's name for fastBPE's way of marking a word's end
-RESERVED = ("<s>", "</s>", "<pad>", UNKNOWN)
 REMEMBERED_WORDS = 2**16
 
 
@@ -30,14 +29,14 @@ def library(module: str) -> Any:
         ) from None
 
 
-class FastBpePieces:
+class FastBpePieces(Pieces):
     """A piece unseen in training is spelt in characters, and an unseen character is ``<unk>``."""
 
     kind = "fastbpe"
 
     def __init__(self, merges: Sequence[str], vocabulary: Sequence[str]) -> None:
-        self.merges, self.vocabulary = list(merges), list(vocabulary)
-        self._kept = frozenset(vocabulary)
+        super().__init__(vocabulary, {piece: spelling_of_part(piece) for piece in vocabulary})
+        self.merges = list(merges)
         self._bpe = library("apply_bpe").BPE(io.StringIO("\n".join([HEADER, *merges])))
 
     @classmethod
@@ -49,18 +48,18 @@ class FastBpePieces:
         wanted = (size or default_size(sentences)) - len(singles)
         merges = read_codes(codes) if codes else learn_merges(words, wanted)
         pieces = cls(merges, [])._bpe.segment_tokens(word for word, _ in words.most_common())
-        usable = (it for it in pieces if it not in RESERVED)
+        usable = (it for it in pieces if it not in SPECIAL)
         return cls(merges, list(dict.fromkeys([*singles, *usable])))
 
     @classmethod
     def load(cls, folder: Path) -> "FastBpePieces":
-        vocabulary = json.loads((folder / VOCABULARY).read_text(encoding="utf-8"))
+        vocabulary = json.loads((folder / cls.file).read_text(encoding="utf-8"))
         return cls(read_codes(folder / CODES), vocabulary)
 
     def save(self, folder: Path) -> None:
         # fastBPE demands a count after each merge, and goes by their order alone.
         write_lines(folder / CODES, (f"{merge} 1" for merge in self.merges))
-        (folder / VOCABULARY).write_text(json.dumps(self.vocabulary), encoding="utf-8")
+        super().save(folder)
 
     def split(self, text: str) -> list[str]:
         if len(self._bpe.cache) > REMEMBERED_WORDS:
@@ -70,17 +69,12 @@ class FastBpePieces:
             *inner, last = self._bpe.segment_tokens([word])
             for letters, mark in [*((it.removesuffix(MORE), MORE) for it in inner), (last, "")]:
                 # At the end of a word, a piece like "a@@" would read as the start of one.
-                if letters + mark in self._kept and (mark or not letters.endswith(MORE)):
+                if letters + mark in self._bytes and (mark or not letters.endswith(MORE)):
                     pieces.append(letters + mark)
                 else:
                     spelt = [*(it + MORE for it in letters[:-1]), letters[-1] + mark]
-                    pieces += [it if it in self._kept else UNKNOWN for it in spelt]
+                    pieces += [it if it in self._bytes else UNKNOWN for it in spelt]
         return pieces
-
-    def to_bytes(self, piece: str) -> bytes | None:
-        if piece not in self._kept:
-            return None
-        return (piece.removesuffix(MORE) if piece.endswith(MORE) else f"{piece} ").encode()
 
 
 def learn_merges(words: Counter[str], count: int) -> list[str]:

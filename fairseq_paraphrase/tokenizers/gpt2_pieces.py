@@ -7,10 +7,11 @@ from pathlib import Path
 
 import tiktoken
 
+from fairseq_paraphrase.tokenizers.pieces import Pieces
+
 # GPT-2 splits text here before it merges bytes.
 WORD_PATTERN = r"'(?:[sdmt]|ll|ve|re)| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 END_OF_TEXT = "<|endoftext|>"
-FILE = "gpt2.json"
 
 
 def byte_alphabet() -> dict[str, int]:
@@ -25,17 +26,16 @@ def byte_alphabet() -> dict[str, int]:
 ALPHABET = byte_alphabet()
 
 
-class Gpt2Pieces:
+class Gpt2Pieces(Pieces):
     """A piece outside ``vocabulary`` is spelt with shorter ones, down to single bytes."""
 
-    kind = "gpt2"
+    kind, file = "gpt2", "gpt2.json"
 
     def __init__(self, ids: Mapping[str, int], vocabulary: Sequence[str]) -> None:
         self.ids = {piece: index for piece, index in ids.items() if piece != END_OF_TEXT}
-        self.vocabulary = list(vocabulary)
+        super().__init__(vocabulary, {it: bytes(ALPHABET[c] for c in it) for it in self.ids})
         self._kept = frozenset(vocabulary)
         self._pieces = {index: piece for piece, index in self.ids.items()}
-        self._bytes = {piece: bytes(ALPHABET[c] for c in piece) for piece in self.ids}
         self._bpe = tiktoken.Encoding(
             "gpt2",
             pat_str=WORD_PATTERN,
@@ -55,12 +55,12 @@ class Gpt2Pieces:
 
     @classmethod
     def load(cls, folder: Path) -> "Gpt2Pieces":
-        stored = json.loads((folder / FILE).read_text(encoding="utf-8"))
+        stored = json.loads((folder / cls.file).read_text(encoding="utf-8"))
         return cls(stored["ids"], stored["vocabulary"])
 
     def save(self, folder: Path) -> None:
         stored = {"ids": self.ids, "vocabulary": self.vocabulary}
-        (folder / FILE).write_text(json.dumps(stored), encoding="utf-8")
+        (folder / self.file).write_text(json.dumps(stored), encoding="utf-8")
 
     def split(self, text: str) -> list[str]:
         pieces = []
@@ -74,6 +74,3 @@ class Gpt2Pieces:
                 pieces.append(rest[:end])
                 rest = rest[end:]
         return pieces
-
-    def to_bytes(self, piece: str) -> bytes | None:
-        return self._bytes.get(piece)

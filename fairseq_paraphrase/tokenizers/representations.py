@@ -10,8 +10,8 @@ from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.tokenizers import pretrained
 from fairseq_paraphrase.tokenizers.fastbpe_pieces import FastBpePieces
 from fairseq_paraphrase.tokenizers.gpt2_pieces import Gpt2Pieces
+from fairseq_paraphrase.tokenizers.pieces import Pieces
 from fairseq_paraphrase.tokenizers.sentencepiece_pieces import SentencePieces
-from fairseq_paraphrase.tokenizers.tokenizer import Pieces
 from fairseq_paraphrase.tokenizers.word_pieces import WordPieces, entry_of
 from fairseq_paraphrase.tokenizers.word_vectors import COMMONEST_WORDS, read_word_vectors
 

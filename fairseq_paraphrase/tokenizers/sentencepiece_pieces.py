@@ -7,10 +7,9 @@ from pathlib import Path
 import sentencepiece
 
 from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.tokenizers.pieces import SPACE, Pieces
 
-SPACE = "\u2581"  # how sentencepiece writes a space
 SPACE_AS_BYTES = [f"<0x{byte:02X}>" for byte in SPACE.encode()]
-FILE = "sentencepiece.model"
 LONGEST = 4192 // 4  # characters; the trainer silently skips a line of more than 4,192 bytes
 
 
@@ -20,22 +19,22 @@ def default_size(sentences: Sequence[str]) -> int:
     return 256 + len(set(text)) + min(100 + len(text) // 200, 8_000)
 
 
-class SentencePieces:
-    kind = "sentencepiece"
+class SentencePieces(Pieces):
+    kind, file = "sentencepiece", "sentencepiece.model"
 
     def __init__(self, model: bytes) -> None:
         if not model:
             raise ValueError("the sentencepiece model is empty")
         self._model = model
         self._processor = processor = sentencepiece.SentencePieceProcessor(model_proto=model)
-        self._bytes: dict[str, bytes] = {}
+        spellings = {}
         self.ids = {processor.id_to_piece(it): it for it in range(processor.get_piece_size())}
         for piece, index in self.ids.items():
             if processor.is_byte(index):
-                self._bytes[piece] = bytes([int(piece[1:-1], 16)])
+                spellings[piece] = bytes([int(piece[1:-1], 16)])
             elif not (processor.is_unknown(index) or processor.is_control(index)):
-                self._bytes[piece] = piece.replace(SPACE, " ").encode()
-        self.vocabulary = list(self._bytes)
+                spellings[piece] = piece.replace(SPACE, " ").encode()
+        super().__init__(spellings.keys(), spellings)
 
     @classmethod
     def learn(cls, sentences: Sequence[str], size: int | None) -> "SentencePieces":
@@ -65,10 +64,10 @@ class SentencePieces:
 
     @classmethod
     def load(cls, folder: Path) -> "SentencePieces":
-        return cls((folder / FILE).read_bytes())
+        return cls((folder / cls.file).read_bytes())
 
     def save(self, folder: Path) -> None:
-        (folder / FILE).write_bytes(self._model)
+        (folder / self.file).write_bytes(self._model)
 
     def split(self, text: str) -> list[str]:
         # The space symbol, where the text itself has one, would come back as a space.
@@ -77,6 +76,3 @@ class SentencePieces:
         for part in others:
             pieces += SPACE_AS_BYTES + self._processor.encode(part, out_type=str)
         return pieces
-
-    def to_bytes(self, piece: str) -> bytes | None:
-        return self._bytes.get(piece)

@@ -3,28 +3,32 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from fairseq_paraphrase.errors import MISREADINGS, InputError, check_format_version
 from fairseq_paraphrase.formats.text import tidy
 from fairseq_paraphrase.tokenizers.dictionary_pieces import DictionaryPieces
 from fairseq_paraphrase.tokenizers.fastbpe_pieces import FastBpePieces
 from fairseq_paraphrase.tokenizers.gpt2_pieces import Gpt2Pieces
-from fairseq_paraphrase.tokenizers.moses import join_words, split_words
+from fairseq_paraphrase.tokenizers.pieces import Pieces
 from fairseq_paraphrase.tokenizers.sentencepiece_pieces import SentencePieces
 from fairseq_paraphrase.tokenizers.word_pieces import WordPieces
 
 FOLDER = "tokenizer"  # beside fairseq's dictionaries
 CONFIG = "config.json"
 FORMAT_VERSION = 1
-Pieces = SentencePieces | Gpt2Pieces | DictionaryPieces | WordPieces | FastBpePieces
-KINDS: dict[str, type[Pieces]] = {
-    DictionaryPieces.kind: DictionaryPieces,
-    SentencePieces.kind: SentencePieces,
-    Gpt2Pieces.kind: Gpt2Pieces,
-    WordPieces.kind: WordPieces,
-    FastBpePieces.kind: FastBpePieces,
+KINDS = {
+    it.kind: it for it in (SentencePieces, Gpt2Pieces, DictionaryPieces, WordPieces, FastBpePieces)
 }
+
+
+@cache
+def moses_rules(language: str) -> tuple[Any, Any]:
+    from sacremoses import MosesDetokenizer, MosesTokenizer  # slow to import
+
+    return MosesTokenizer(language), MosesDetokenizer(language)
 
 
 def as_model_input(sentences: Iterable[str], lowercase: bool) -> list[str]:
@@ -42,14 +46,15 @@ class Tokenizer:
     moses: str | None = None  # the language whose rules split words before the pieces are made
 
     def encode(self, text: str) -> str:
-        text = split_words(text, self.moses) if self.moses else text
+        if self.moses:  # with the settings of fairseq's --tokenizer moses
+            text = " ".join(moses_rules(self.moses)[0].tokenize(text, aggressive_dash_splits=True))
         return " ".join(self.pieces.split(as_model_input([text], self.lowercase)[0]))
 
     def decode(self, line: str) -> str:
         """One line of text. Symbols that spell nothing, such as ``<unk>``, are left out."""
         data = b"".join(self.pieces.to_bytes(piece) or b"" for piece in line.split())
         text = data.decode("utf-8", "replace")
-        return tidy(join_words(text, self.moses) if self.moses else text)
+        return tidy(moses_rules(self.moses)[1].detokenize(text.split()) if self.moses else text)
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True)

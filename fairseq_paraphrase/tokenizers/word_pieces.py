@@ -1,35 +1,34 @@
-"""BERT's word pieces, or the whole words of a file of vectors."""
+"""BERT's word pieces, or the whole words of a file of vectors.
 
-import json
+The WordPiece of the tokenizers library drops spaces and accents, so it cannot give the text back.
+"""
+
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Container, Iterator, Sequence
-from pathlib import Path
 
 import regex
 
-from fairseq_paraphrase.tokenizers.dictionary_pieces import UNKNOWN
-from fairseq_paraphrase.tokenizers.sentencepiece_pieces import SPACE
+from fairseq_paraphrase.tokenizers.pieces import SPACE, UNKNOWN, Pieces
 
-FILE = "wordpieces.json"
 INNER = "##"
 LONGEST_WORD = 100  # characters; BERT gives up on longer ones too
 APART = rf"\p{{P}}\p{{Han}}!-/:-@\[-`{{-~{SPACE}"  # each of these characters is a word
 WORD = regex.compile(rf"( ?)([^ {APART}]+|[^ ])")
 
 
-class WordPieces:
+class WordPieces(Pieces):
     """A word that its pieces cannot spell becomes ``<unk>``.
 
     BERT's own notation forgets where the spaces were. Here a piece that follows a space is marked
     as in sentencepiece, and shares the vector of the unmarked one.
     """
 
-    kind = "wordpiece"
+    kind, file = "wordpiece", "wordpieces.json"
 
     def __init__(self, vocabulary: Sequence[str]) -> None:
-        self.vocabulary = list(vocabulary)
-        self._kept = frozenset(vocabulary)
+        spellings = {it: it.removeprefix(INNER).replace(SPACE, " ").encode() for it in vocabulary}
+        super().__init__(vocabulary, spellings)
 
     @classmethod
     def learn(cls, entries: Container[str], sentences: Sequence[str]) -> "WordPieces":
@@ -47,21 +46,9 @@ class WordPieces:
         pieces = dict.fromkeys([*(piece for piece, _ in counts.most_common()), *singles])
         return cls([piece for piece in pieces if piece != UNKNOWN and known(piece)])
 
-    @classmethod
-    def load(cls, folder: Path) -> "WordPieces":
-        return cls(json.loads((folder / FILE).read_text(encoding="utf-8")))
-
-    def save(self, folder: Path) -> None:
-        (folder / FILE).write_text(json.dumps(self.vocabulary), encoding="utf-8")
-
     def split(self, text: str) -> list[str]:
-        known = self._kept.__contains__
+        known = self._bytes.__contains__
         return [piece for word in words_of(text) for piece in longest_pieces(*word, known)]
-
-    def to_bytes(self, piece: str) -> bytes | None:
-        if piece not in self._kept:
-            return None
-        return piece.removeprefix(INNER).replace(SPACE, " ").encode()
 
 
 def words_of(text: str) -> Iterator[tuple[str, str]]:

@@ -2,15 +2,16 @@
 
 import numpy as np
 
-START_MARKS = ("\u2581", "\u0120")  # the space in sentencepiece and in GPT-2
-CONTINUATION_MARK = "@@"  # subword-nmt and fastBPE
+from fairseq_paraphrase.tokenizers.pieces import GPT2_SPACE, MORE, SPACE
+
+START_MARKS = (SPACE, GPT2_SPACE)
 
 
 class WordFinder:
     def __init__(self, symbols: list[str]) -> None:
         marked = np.array([symbol.startswith(START_MARKS) for symbol in symbols])
         self.may_start = marked if marked.any() else ~marked
-        self.continued = np.array([symbol.endswith(CONTINUATION_MARK) for symbol in symbols])
+        self.continued = np.array([symbol.endswith(MORE) for symbol in symbols])
 
     def split(self, tokens: np.ndarray) -> list[np.ndarray]:
         starts = 1 + np.flatnonzero(self.may_start[tokens[1:]] & ~self.continued[tokens[:-1]])

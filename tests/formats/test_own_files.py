@@ -6,13 +6,8 @@ import pytest
 from helpers import ROOT, write
 
 from fairseq_paraphrase.formats.folders import clear
-from fairseq_paraphrase.tokenizers import (
-    dictionary_pieces,
-    fastbpe_pieces,
-    gpt2_pieces,
-    vectors,
-    word_pieces,
-)
+from fairseq_paraphrase.tokenizers import fastbpe_pieces, vectors
+from fairseq_paraphrase.tokenizers.tokenizer import KINDS
 
 STORED = ROOT / "tests" / "stored" / "1"
 
@@ -31,8 +26,7 @@ def add(folder, *files):
 def test_prepare_spares_its_input_and_a_checkpoint(pairs_file, tmp_path, command):
     out = shutil.copytree(STORED / "data", tmp_path / "data")
     mine = add(out, "bin/checkpoint_best.pt", "bin/tokenizer/notes.txt", "tokens/old/train.src")
-    stale = [it.FILE for it in (dictionary_pieces, gpt2_pieces, vectors, word_pieces)]
-    stale += [fastbpe_pieces.CODES, fastbpe_pieces.VOCABULARY]
+    stale = [*(kind.file for kind in KINDS.values()), fastbpe_pieces.CODES, vectors.FILE]
     add(out / "bin" / "tokenizer", *stale)
     source = shutil.copy(pairs_file, out / "text" / "mine.tsv")
     command("prepare", source, "--out", out, "--overwrite")

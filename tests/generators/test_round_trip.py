@@ -11,6 +11,7 @@ import pytest
 import sentencepiece
 import torch
 from helpers import PLUGIN, run, write
+from sacremoses import MosesTokenizer
 from toy_language import SYNONYM, cipher, sentences
 
 from fairseq_paraphrase import Paraphraser
@@ -20,7 +21,6 @@ from fairseq_paraphrase.formats.text import read_lines, write_lines
 from fairseq_paraphrase.generators.native.steering import Steering
 from fairseq_paraphrase.paraphraser import load_engine
 from fairseq_paraphrase.tokenizers.fastbpe_pieces import FastBpePieces
-from fairseq_paraphrase.tokenizers.moses import split_words
 
 TEXT = "my loyal dog barks and the green frog croaks near pond"
 TINY = "--arch transformer --optimizer adam --lr 0.005 --dropout 0 --max-tokens 500 --num-workers 0"
@@ -128,13 +128,18 @@ def test_old_checkpoints_give_the_same_model(trip, tmp_path, command, monkeypatc
     assert first == second
 
 
+def as_fairseq_splits(lines, language):
+    moses = MosesTokenizer(language)
+    return [moses.tokenize(it, aggressive_dash_splits=True, return_str=True) for it in lines]
+
+
 def test_a_users_own_subwords_and_dictionaries_tokenise_as_in_training(
     data, tmp_path, command, fails
 ):
     """English in fastBPE's pieces, and the pivot in sentencepiece's with its usual settings."""
     english = read_lines(data / "text/train.src")
     pivot = [line[::-1] for line in english]
-    split = [split_words(line, "en") for line in english]
+    split = as_fairseq_splits(english, "en")
     (codes := FastBpePieces.learn(split, 300)).save(tmp_path)
     train = sentencepiece.SentencePieceTrainer.train
     train(sentence_iterator=iter(pivot), model_writer=(spm := io.BytesIO()), vocab_size=120)
@@ -142,7 +147,7 @@ def test_a_users_own_subwords_and_dictionaries_tokenise_as_in_training(
     pieces = sentencepiece.SentencePieceProcessor(model_proto=spm.getvalue())
     tokens = {
         "en": [codes.split(line) for line in split],
-        "xx": [pieces.encode(split_words(line, "de"), out_type=str) for line in pivot],
+        "xx": [pieces.encode(line, out_type=str) for line in as_fairseq_splits(pivot, "de")],
     }
     for language, lines in tokens.items():
         write_lines(tmp_path / f"train.{language}", map(" ".join, lines))

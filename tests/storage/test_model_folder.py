@@ -99,7 +99,7 @@ def test_export_refuses_a_cut_checkpoint_other_data_and_a_taken_folder(
     assert "already holds a model" in fails("export", checkpoint, "--out", copy)
     assert "is for round trips" in fails("export", checkpoint, *out, "--pivots", 2)
     write(tmp_path / "README.md", "mine")
-    assert "not a model folder" in fails("export", checkpoint, "--out", tmp_path, "--overwrite")
+    assert "did not write" in fails("export", checkpoint, "--out", tmp_path, "--overwrite")
     assert not (tmp_path / "out").exists()
 
 

@@ -60,7 +60,7 @@ def test_the_default_split_leaks_no_sentence(pairs_file, tmp_path, command):
 def test_earlier_results_and_foreign_folders_are_not_replaced(data, pairs_file, tmp_path, fails):
     assert "--overwrite replaces it" in fails("prepare", pairs_file, "--out", data)
     (tmp_path / "bin").mkdir()
-    assert "prepare did not write" in fails("prepare", pairs_file, "--out", tmp_path, "--overwrite")
+    assert "did not write" in fails("prepare", pairs_file, "--out", tmp_path, "--overwrite")
 
 
 @pytest.mark.parametrize(
