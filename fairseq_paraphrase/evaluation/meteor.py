@@ -1,4 +1,7 @@
-"""Meteor 1.5 for English (Denkowski and Lavie, 2014), aligned by its authors' Java program."""
+"""Meteor 1.5 for English (Denkowski and Lavie, 2014), aligned by its authors' Java program.
+
+pycocoevalcap's wrapper gives only scores, and the bootstrap needs each sentence's counts.
+"""
 
 import shutil
 import subprocess
