@@ -7,19 +7,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from safetensors import SafetensorError, safe_open
 from tqdm import tqdm
 
 from fairseq_paraphrase.errors import InputError, first_line
-
-if TYPE_CHECKING:
-    from torch import Tensor
+from fairseq_paraphrase.weight_files import INDEX, files_of
 
 HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 COMMIT = re.compile(r"[0-9a-f]{40}")
-WEIGHTS = "model.safetensors"
+WEIGHTS, PICKLED = "model.safetensors", "pytorch_model.bin"
 
 
 def is_hub_name(model: str) -> bool:
@@ -42,16 +39,39 @@ def downloading(model: str, what: str) -> Iterator[Any]:
         raise InputError(f"{model}: not a folder, and {cause}") from None
 
 
-def model_file(model: str, name: str, revision: str | None = None) -> Path:
-    """A file that has been downloaded once is found without the network."""
+def find_file(model: str, name: str, revision: str | None = None) -> Path | None:
+    """None if the model has no such file. The hub is asked about each file only once."""
     if (folder := Path(model).expanduser()).is_dir():
-        if not (folder / name).is_file():
-            raise InputError(f"{model}: the folder has no {name}")
-        return folder / name
+        return folder / name if (folder / name).is_file() else None
     with downloading(model, name) as hub:
-        cached = hub.try_to_load_from_cache(model, name, revision=revision)
-        is_cached = isinstance(cached, str)
-        return Path(cached if is_cached else hub.hf_hub_download(model, name, revision=revision))
+        try:
+            found = hub.try_to_load_from_cache(model, name, revision=revision)
+            found = hub.hf_hub_download(model, name, revision=revision) if found is None else found
+        except hub.utils.EntryNotFoundError as error:
+            if isinstance(error, hub.utils.LocalEntryNotFoundError):  # the hub is out of reach
+                raise
+        return Path(found) if isinstance(found, str) else None
+
+
+def model_file(model: str, name: str, revision: str | None = None) -> Path:
+    if (path := find_file(model, name, revision)) is None:
+        raise InputError(f"{model}: the folder has no {name}")
+    return path
+
+
+def weights_file(model: str, revision: str | None = None) -> Path:
+    """The file of a transformers model's weights, or their index with the shards beside it."""
+    for name in (WEIGHTS, WEIGHTS + INDEX, PICKLED, PICKLED + INDEX):
+        if path := find_file(model, name, revision):
+            for part in files_of(path):
+                model_file(model, part.name, revision or commit_of(path))
+            return path
+    raise InputError(f"{model}: the folder has no {WEIGHTS} or {PICKLED}")
+
+
+def commit_of(path: Path) -> str | None:
+    """Of a file in the hub's cache."""
+    return path.parent.name if COMMIT.fullmatch(path.parent.name) else None
 
 
 def model_folder(model: str, patterns: list[str], revision: str | None = None) -> Path:
@@ -71,11 +91,12 @@ class PassingBar(tqdm):
         super().__init__(*args, **options | {"disable": None, "leave": False})
 
 
-def sha256_of(path: Path) -> str:
+def sha256_of(*paths: Path) -> str:
     digest = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(2**20):
-            digest.update(block)
+    for path in paths:
+        with path.open("rb") as file:
+            while block := file.read(2**20):
+                digest.update(block)
     return digest.hexdigest()
 
 
@@ -89,11 +110,11 @@ class Base:
 
     @classmethod
     def find(cls, model: str) -> "Base":
-        weights = model_file(model, WEIGHTS)
+        weights = weights_file(model)
+        digest = sha256_of(*files_of(weights))
         if Path(model).expanduser().is_dir():
-            return cls(str(weights.parent.resolve()), None, sha256_of(weights))
-        commit = weights.parent.name
-        return cls(model, commit if COMMIT.fullmatch(commit) else None, sha256_of(weights))
+            return cls(str(weights.parent.resolve()), None, digest)
+        return cls(model, commit_of(weights), digest)
 
     def file(self, name: str) -> Path:
         return model_file(self.name, name, self.revision)
@@ -106,24 +127,10 @@ class Base:
             raise InputError(f"{path}: not a model's config ({error})") from None
 
     def checked_weights(self) -> Path:
-        if sha256_of(path := self.file(WEIGHTS)) != self.sha256:
+        path = weights_file(self.name, self.revision)
+        if sha256_of(*files_of(path)) != self.sha256:
             raise InputError(
                 f"{self.name} has other weights than the adapter was trained on; "
                 f"if {path.resolve()} is a damaged download, delete it"
             )
         return path
-
-
-def read_tensor(path: Path, *names: str) -> "Tensor":
-    """The first of these names that the file has.
-
-    The file is opened for each tensor, so that memory is freed as soon as the tensor is.
-    """
-    try:
-        with safe_open(path, framework="pt") as file:
-            stored = set(file.keys())
-            if name := next((it for it in names if it in stored), None):
-                return file.get_tensor(name)
-    except SafetensorError as error:
-        raise InputError(f"{path}: cannot read the weights ({error})") from None
-    raise InputError(f"{path}: holds no {names[0]}")

@@ -9,9 +9,10 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from fairseq_paraphrase.checks.verdict import Pair
-from fairseq_paraphrase.hub import Base, read_tensor
+from fairseq_paraphrase.hub import Base
 from fairseq_paraphrase.networks.pretrained.adapters import Read
 from fairseq_paraphrase.networks.pretrained.deberta import Deberta, stored_name
+from fairseq_paraphrase.weight_files import read_tensor
 
 PAD = 0
 LENGTH_STEP = 4  # a pair's padding follows from its own length, so no batch changes its scores

@@ -9,10 +9,10 @@ from helpers import ROOT, write
 
 from fairseq_paraphrase import InputError, Paraphraser
 from fairseq_paraphrase.checks import ready
-from fairseq_paraphrase.hub import read_tensor
 from fairseq_paraphrase.languages import language_code, language_of
 from fairseq_paraphrase.networks.pretrained.adapters import fill_for_inference
 from fairseq_paraphrase.networks.pretrained.deberta import Deberta, stored_name
+from fairseq_paraphrase.weight_files import read_tensor
 
 CASES = list(map(json.loads, (ROOT / "tests" / "inputs" / "meaning.jsonl").open()))
 PAIRS = [(case["source"], case["target"]) for case in CASES]

@@ -7,10 +7,11 @@ import torch
 from torch import Tensor
 
 from fairseq_paraphrase.errors import InputError
-from fairseq_paraphrase.hub import Base, read_tensor
+from fairseq_paraphrase.hub import Base
 from fairseq_paraphrase.networks.pretrained.adapters import Read, fill_for_inference
 from fairseq_paraphrase.networks.pretrained.encoder_decoder import EncoderDecoder
 from fairseq_paraphrase.networks.pretrained.families import Shape
+from fairseq_paraphrase.weight_files import read_tensor
 
 ARCH = "pretrained_generator"
 TABLES = ("embed_tokens.weight", "output_tokens.weight")
