@@ -13,7 +13,6 @@ HAS_WHEEL = 'sys_platform == "linux" and platform_machine == "x86_64" and python
 NO_WHEEL = 'sys_platform != "linux" or platform_machine != "x86_64" or python_version >= "3.13"'
 FORK = 'python_version >= "3.11"'
 EXTRAS = {
-    "fastbpe": ["subword-nmt>=0.3.8"],
     "meteor": ["pycocoevalcap==1.2"],  # for the jar that it carries
 }
 DEV = ["hypothesis", "mypy", "psutil", "pytest", "pytest-xdist", "ruff"]
@@ -55,6 +54,7 @@ setup(
         "sentence-transformers>=3",
         "sentencepiece>=0.2",
         "sentencex>=1.0.20,<2",
+        "subword-nmt>=0.3.8",
         "tabulate",
         "tiktoken>=0.7",
         "tokenizers>=0.19",

@@ -5,9 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import redirect_stderr
-from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.formats.text import read_lines, write_lines
@@ -20,24 +18,17 @@ HEADER = "#version: 0.2"  # subword-nmt's name for fastBPE's way of marking a wo
 REMEMBERED_WORDS = 2**16
 
 
-def library(module: str) -> Any:
-    try:
-        return import_module(f"subword_nmt.{module}")
-    except ImportError:
-        raise InputError(
-            "fastBPE codes need an extra: pip install 'fairseq-paraphrase[fastbpe]'"
-        ) from None
-
-
 class FastBpePieces(Pieces):
     """A piece unseen in training is spelt in characters, and an unseen character is ``<unk>``."""
 
     kind = "fastbpe"
 
     def __init__(self, merges: Sequence[str], vocabulary: Sequence[str]) -> None:
+        from subword_nmt.apply_bpe import BPE  # slow to import
+
         super().__init__(vocabulary, {piece: spelling_of_part(piece) for piece in vocabulary})
         self.merges = list(merges)
-        self._bpe = library("apply_bpe").BPE(io.StringIO("\n".join([HEADER, *merges])))
+        self._bpe = BPE(io.StringIO("\n".join([HEADER, *merges])))
 
     @classmethod
     def learn(
@@ -78,10 +69,12 @@ class FastBpePieces(Pieces):
 
 
 def learn_merges(words: Counter[str], count: int) -> list[str]:
+    from subword_nmt.learn_bpe import learn_bpe  # slow to import
+
     lines, codes = [f"{word} {times}" for word, times in words.items()], io.StringIO()
     if any(len(word) > 1 for word in words):
         with redirect_stderr(io.StringIO()):  # its progress bar
-            library("learn_bpe").learn_bpe(lines, codes, count, is_dict=True)
+            learn_bpe(lines, codes, count, is_dict=True)
     if not (merges := codes.getvalue().splitlines()[1:]):
         raise InputError("--tokens fastbpe: found nothing to merge; give more text or pieces")
     return merges
