@@ -6,9 +6,7 @@ from fairseq_paraphrase import compat
 
 compat.apply()
 for _module in (
-    "models.conv_generator",
-    "models.conv_discriminator",
-    "models.copy_generator",
+    "models.convs2s",
     "models.pretrained_generator",
     "models.residual_vqvae",
     "models.unsupervised_transformer",

@@ -1,7 +1,7 @@
-"""Declaring, reading and checking the numeric flags of tasks and models."""
+"""Declaring, reading and checking the flags of tasks, models and criterions."""
 
 from collections.abc import Callable
-from dataclasses import field, fields
+from dataclasses import asdict, field, fields
 from typing import Any, TypeVar
 
 from fairseq.data import Dictionary
@@ -12,19 +12,21 @@ from fairseq_paraphrase.errors import InputError
 Config = TypeVar("Config", bound=FairseqDataclass)
 
 
-def count(default: int, help_text: str, least: int = 1) -> Any:
-    rule = (lambda value: value >= least, f"{least} or more")
+def flag(default: Any, help_text: str, rule: tuple[Callable[..., bool], str] | None = None) -> Any:
+    """``rule`` is a test of the value, and the same in words."""
     return field(default=default, metadata={"help": help_text, "rule": rule})
+
+
+def count(default: int, help_text: str, least: int = 1) -> Any:
+    return flag(default, help_text, (lambda value: value >= least, f"{least} or more"))
 
 
 def fraction(default: float, help_text: str) -> Any:
-    rule = (lambda value: 0 <= value < 1, "at least 0 and below 1")
-    return field(default=default, metadata={"help": help_text, "rule": rule})
+    return flag(default, help_text, (lambda value: 0 <= value < 1, "at least 0 and below 1"))
 
 
 def share(default: float, help_text: str) -> Any:
-    rule = (lambda value: 0 <= value <= 1, "from 0 to 1")
-    return field(default=default, metadata={"help": help_text, "rule": rule})
+    return flag(default, help_text, (lambda value: 0 <= value <= 1, "from 0 to 1"))
 
 
 def sampled_softmax() -> Any:
@@ -34,7 +36,7 @@ def sampled_softmax() -> Any:
 
 def check_rules(kind: Any, config: Any) -> None:
     for item in fields(kind):
-        if "rule" in item.metadata:
+        if item.metadata.get("rule"):
             holds, rule = item.metadata["rule"]
             if not holds(value := getattr(config, item.name)):
                 raise InputError(f"--{item.name.replace('_', '-')} must be {rule}: {value}")
@@ -46,6 +48,17 @@ def read_config(kind: type[Config], given: Any) -> Config:
     config = kind(**{name: value for name, value in values.items() if value is not None})
     check_rules(kind, config)
     return config
+
+
+def dataclass_of(registered: type) -> Any:
+    """The flags with which a task, model or criterion was registered."""
+    return getattr(registered, "__dataclass")
+
+
+def plain_values(config: Any) -> dict[str, Any]:
+    """The flags as numbers and strings, which is how a model folder stores them."""
+    values = {name: value for name, value in asdict(config).items() if name != "_name"}
+    return {name: it if isinstance(it, int | float) else str(it) for name, it in values.items()}
 
 
 def preset(**values: float | str) -> Callable[[Any], None]:

@@ -29,7 +29,7 @@ def exercise_nll(model: Any, exercise: Exercise) -> Tensor:
     prefixes = nn.functional.pad(target[:, :-1], (1, 0), value=EOS).where(target.ne(PAD), PAD)
     model.write_in(exercise.language)
     net_input = {"src_tokens": source, "prev_output_tokens": prefixes}
-    return model.reconstruction_nll(net_input, target, model.encoder(source)).sum()
+    return model.token_nll(net_input, target).sum()
 
 
 @register_criterion(BACK_TRANSLATION, dataclass=FairseqDataclass)

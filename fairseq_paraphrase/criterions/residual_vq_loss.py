@@ -49,14 +49,13 @@ class ResidualVqLoss(FairseqCriterion):
     def forward(
         self, model: Any, sample: Any, reduce: bool = True
     ) -> tuple[Tensor, int, dict[str, Any]]:
-        net_input, tokens = sample["net_input"], sample["ntokens"]
-        encoder_out = model.encoder(net_input["src_tokens"])
-        loss = nll = model.reconstruction_nll(net_input, sample["target"], encoder_out).sum()
+        nll, quantization = model.reconstruct(sample["net_input"], sample["target"])
+        loss, tokens = nll, sample["ntokens"]
         log = {"ntokens": tokens, "nsentences": len(sample["target"]), "nll_loss": nll.item()}
 
-        if "quantization" in encoder_out:
-            vectors, quantized, indices = encoder_out["quantization"]
-            alpha, commitment = model.encoder.alpha(), commitment_loss(vectors, quantized)
+        if quantization is not None:
+            vectors, quantized, indices, alpha = quantization
+            commitment = commitment_loss(vectors, quantized)
             loss = nll + tokens * (
                 self.alpha_weight * residual_penalty(alpha) + self.commitment_weight * commitment
             )

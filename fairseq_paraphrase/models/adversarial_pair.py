@@ -11,8 +11,6 @@ from fairseq_paraphrase.models.stamp import add_stamp, check_stamp
 from fairseq_paraphrase.networks.output_loss import token_nll
 from fairseq_paraphrase.networks.weights import Dense
 
-FORMAT_VERSION = 1
-
 
 class AdversarialPair(BaseFairseqModel):
     """To fairseq's search and scorer this is the generator, which may be any encoder-decoder."""
@@ -27,7 +25,7 @@ class AdversarialPair(BaseFairseqModel):
         self.sampled_softmax = sampled_softmax
         self.generator = generator
         self.discriminator = discriminator
-        add_stamp(self, FORMAT_VERSION)
+        add_stamp(self)
         for name, network in self.named_children():
             for parameter in network.parameters():
                 parameter.param_group = name  # fairseq carries this over to fp32 copies
@@ -68,7 +66,7 @@ class AdversarialPair(BaseFairseqModel):
         return F.nll_loss(log_probs.transpose(1, 2), target, ignore_index=pad, reduction="none")
 
     def upgrade_state_dict(self, state_dict: dict[str, Tensor]) -> None:
-        check_stamp(self, state_dict, FORMAT_VERSION)
+        check_stamp(self, state_dict)
         # Some of fairseq's networks upgrade by absolute key names, so each sees only its own.
         for name, network in self.named_children():
             prefix = f"{name}."

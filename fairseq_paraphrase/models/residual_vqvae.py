@@ -1,105 +1,113 @@
-"""The residual VQ-VAE of Roy and Grangier (section 3), on fairseq's Transformer."""
+"""The residual VQ-VAE of Roy and Grangier (section 3), and the Transformer under it."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import torch
-from fairseq.models import FairseqEncoderDecoderModel, register_model, register_model_architecture
-from fairseq.models.transformer import Embedding, TransformerEncoderBase
+from fairseq.dataclass import ChoiceEnum, FairseqDataclass
+from fairseq.models import register_model, register_model_architecture
 from torch import Tensor, nn
 
 from fairseq_paraphrase import settings
-from fairseq_paraphrase.errors import exit_on_input_error
+from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.models.network_model import NetworkModel
 from fairseq_paraphrase.models.stamp import add_stamp, check_stamp
-from fairseq_paraphrase.models.vqvae_config import ResidualVqvaeConfig
-from fairseq_paraphrase.models.vqvae_decoder import LatentDecoder
 from fairseq_paraphrase.networks.common_words import CommonWordDrop
-from fairseq_paraphrase.networks.output_loss import token_nll
-from fairseq_paraphrase.networks.quantizer import Codebook, residual_mix
+from fairseq_paraphrase.networks.quantizer import Codebook
+from fairseq_paraphrase.networks.vqvae import Quantization, VqvaeNetwork
 
 NAME = "residual_vqvae_transformer"
-FORMAT_VERSION = 1
-UNUSED_OUTPUTS = ("encoder_embedding", "encoder_states", "src_lengths")
+BottleneckChoice = ChoiceEnum(["residual", "vq", "continuous"])
+Switch = ChoiceEnum(["on", "off"])
 
 
-class LatentEncoder(TransformerEncoderBase):
-    """Outputs the latent matrix: a few learnt positions, or else one position per token."""
+@dataclass
+class TransformerShape(FairseqDataclass):
+    embed_dim: int = settings.count(512, "width of the model")
+    ffn_dim: int = settings.count(2048, "width of the feed-forward layers")
+    attention_heads: int = settings.count(8, "attention heads")
+    encoder_layers: int = settings.count(6, "layers in the encoder")
+    decoder_layers: int = settings.count(6, "layers in the decoder")
+    dropout: float = settings.fraction(0.1, "dropout probability")
+    sampled_softmax: int = settings.sampled_softmax()
 
-    def __init__(self, config: ResidualVqvaeConfig, dictionary: Any, embeddings: Any) -> None:
-        super().__init__(config.for_transformer(), dictionary, embeddings)
-        width, kind, slots = config.embed_dim, str(config.bottleneck), config.latent_positions
-        self.drop_common = CommonWordDrop(
-            dictionary, config.common_words, config.common_drop, config.never_drop.lower().split()
-        )
-        self.slots = nn.Parameter(torch.randn(slots, width) * width**-0.5) if slots else None
-        self.head_width = width // config.latent_heads
-        self.codebook = (
-            None
-            if kind == "continuous"
-            else Codebook(config.codebook_size, self.head_width, config.codebook_decay)
-        )
-        self.alpha_logit = nn.Parameter(torch.zeros(1)) if kind == "residual" else None
 
-    def alpha(self) -> Tensor:
-        """The weight of the continuous path. A learnt one starts at 0.5."""
-        if self.alpha_logit is not None:
-            return self.alpha_logit.sigmoid().squeeze()
-        return self.embed_tokens.weight.new_tensor(float(self.codebook is None))
+@dataclass
+class ResidualVqvaeConfig(TransformerShape):
+    bottleneck: BottleneckChoice = settings.flag(  # type: ignore[valid-type]
+        "residual", "residual learns alpha, vq fixes it at 0, continuous has no codebook"
+    )
+    latent_positions: int = settings.count(16, "vectors per sentence; 0: one per token", least=0)
+    latent_heads: int = settings.count(2, "parts of each vector that are quantised separately")
+    codebook_size: int = settings.count(65_536, "codes, shared by all positions and heads")
+    codebook_decay: float = settings.fraction(0.999, "decay of the codes' moving averages")
+    checklist: Switch = settings.flag(  # type: ignore[valid-type]
+        "off", "show the decoder the source tokens it has yet to write"
+    )
 
-    def continuous_latents(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        """The vectors (positions x B x C), and which of them are padding (B x positions)."""
-        if self.slots is None:
-            return super().forward(tokens)["encoder_out"][0], tokens.eq(self.padding_idx)
-        batch, slots = len(tokens), len(self.slots)
-        # The slots' token ids only tell fairseq that these positions are not padding.
-        marks = tokens.new_full((batch, slots), self.dictionary.bos())
-        embedded = torch.cat([self.slots.expand(batch, -1, -1), self.embed_tokens(tokens)], 1)
-        states = super().forward(torch.cat([marks, tokens], 1), token_embeddings=embedded)
-        return states["encoder_out"][0][:slots], marks.eq(self.padding_idx)
+    word_drop: float = settings.fraction(0.0, "probability of dropping a source word in training")
+    word_shuffle: int = settings.count(0, "places that a source word may move in training", least=0)
+    common_words: int = settings.count(0, "the encoder may miss the N commonest words", least=0)
+    common_drop: float = settings.share(1.0, "share of them that it misses when generating")
+    never_drop: str = settings.flag(
+        "not no never nor without why when where who nicht kein keine pas non",
+        "common words that the meaning hangs on, separated by spaces",
+    )
 
-    def forward(self, src_tokens: Tensor, src_lengths: Any = None, **unused: Any) -> dict[str, Any]:
-        seen = self.drop_common(src_tokens)
-        latents, padding = self.continuous_latents(seen)
-        output: dict[str, Any] = {key: [] for key in UNUSED_OUTPUTS}
-        output["src_tokens"] = [seen] if self.slots is None else []
-        if self.codebook is not None:
-            heads = latents[~padding.T].view(-1, self.head_width)
-            quantized, indices = self.codebook(heads)
-            mixed = residual_mix(heads, quantized, self.alpha()).to(latents.dtype)
-            latents = latents.index_put((~padding.T,), mixed.view(-1, latents.size(-1)))
-            output["quantization"] = heads, quantized, indices
-        return output | {"encoder_out": [latents], "encoder_padding_mask": [padding]}
+
+class TransformerModel(NetworkModel):
+    """Its decoder starts out knowing how common each token is, and naming what it attends to."""
+
+    def __init__(self, config: TransformerShape, dictionary: Any, **more_settings: Any) -> None:
+        for name in ("attention_heads", "latent_heads"):
+            if config.embed_dim % (heads := getattr(config, name, 1)):
+                flag = f"--{name.replace('_', '-')} {heads}"
+                raise InputError(f"--embed-dim {config.embed_dim} must be a multiple of {flag}")
+        super().__init__(config, dictionary, **more_settings)
+        counts = torch.tensor(dictionary.count, dtype=torch.float) + 1
+        counts[dictionary.eos()] = counts.max()  # dictionaries do not count end marks
+        self.decoder.output_projection.bias.data = (counts / counts.sum()).log()
+        self.decoder.output_projection.weight = self.encoder.embed_tokens.weight
+        attention = self.decoder.get_submodule(f"layers.{config.decoder_layers - 1}.encoder_attn")
+        nn.init.eye_(attention.v_proj.weight)
+        nn.init.eye_(attention.out_proj.weight)
+        for part in (self.encoder, self.decoder):  # as checkpoints of fairseq's Transformer have
+            part.register_buffer("version", torch.tensor([3.0]))
+        add_stamp(self)
+
+    def upgrade_state_dict(self, state_dict: dict[str, Tensor]) -> None:
+        check_stamp(self, state_dict)
+        for part in ("encoder", "decoder"):  # a checkpoint from fairseq 0.12.2 may have these
+            state_dict.pop(f"{part}.embed_positions._float_tensor", None)
 
 
 @register_model(NAME, dataclass=ResidualVqvaeConfig)
-class ResidualVqvae(FairseqEncoderDecoderModel):
+class ResidualVqvae(TransformerModel):
+    network_class = VqvaeNetwork
+
     def __init__(self, config: ResidualVqvaeConfig, dictionary: Any) -> None:
-        embeddings = Embedding(len(dictionary), config.embed_dim, dictionary.pad())
-        super().__init__(
-            LatentEncoder(config, dictionary, embeddings),
-            LatentDecoder(config, dictionary, embeddings),
+        if config.latent_positions and str(config.checklist) == "on":
+            raise InputError(f"--latent-positions {config.latent_positions} needs --checklist off")
+        super().__init__(config, dictionary)
+        self.drop_common = CommonWordDrop(
+            dictionary, config.common_words, config.common_drop, config.never_drop
         )
-        self.config = config
-        add_stamp(self, FORMAT_VERSION)
+        # The codes learn by moving averages, so buffers take the place of their parameter.
+        shape = config.codebook_size, config.embed_dim // config.latent_heads
+        continuous = str(config.bottleneck) == "continuous"
+        self.encoder.codebook = None if continuous else Codebook(*shape, config.codebook_decay)
 
-    @classmethod
-    @exit_on_input_error()
-    def build_model(cls, args: Any, task: Any) -> "ResidualVqvae":
-        config = settings.read_config(ResidualVqvaeConfig, args)
-        config.check()
-        return cls(config, settings.shared_dictionary(task))
+    def as_network(self, **parts: Any) -> Any:
+        return super().as_network(drop_common=self.drop_common)
 
-    def reconstruction_nll(
-        self, net_input: dict[str, Tensor], target: Tensor, encoder_out: dict[str, Any]
-    ) -> Tensor:
-        """-log P of each target token: B x T, 0 at padding."""
-        features, _ = self.decoder.extract_features(net_input["prev_output_tokens"], encoder_out)
-        samples = self.config.sampled_softmax if self.training else 0
-        output, pad = self.decoder.output_projection, self.encoder.padding_idx
-        return token_nll(features, output, target, net_input["src_tokens"], pad, samples)
-
-    def upgrade_state_dict(self, state_dict: dict[str, Tensor]) -> None:
-        check_stamp(self, state_dict, FORMAT_VERSION)
-        super().upgrade_state_dict(state_dict)
+    def reconstruct(
+        self, net_input: dict[str, Tensor], target: Tensor
+    ) -> tuple[Tensor, Quantization | None]:
+        """-log P of the targets, summed, and what the bottleneck made of their sources."""
+        network, source = self.as_network(), net_input["src_tokens"]
+        memory = network.encode(source)
+        features = network.decode(net_input["prev_output_tokens"], memory)
+        return self.nll_from(features, network.output, source, target).sum(), memory.quantization
 
 
 register_model_architecture(NAME, f"{NAME}_small")(

@@ -1,6 +1,5 @@
 """Hiding a sentence's common words from an encoder, so that a decoder must choose its own."""
 
-from collections.abc import Collection
 from typing import Any
 
 import torch
@@ -21,10 +20,10 @@ class CommonWordDrop(nn.Module):
     continues: Tensor  # V: joins the piece before it into a longer word
     continued: Tensor  # V: joins the piece after it
 
-    def __init__(self, dictionary: Any, words: int, rate: float, kept: Collection[str]) -> None:
+    def __init__(self, dictionary: Any, words: int, rate: float, never: str) -> None:
         super().__init__()
         self.rate, self.pad = rate, dictionary.pad()
-        finder = WordFinder(dictionary.symbols)
+        finder, kept = WordFinder(dictionary.symbols), never.lower().split()
         spelt = [symbol.lstrip("".join(START_MARKS)).lower() for symbol in dictionary.symbols]
         ordinary = torch.arange(len(spelt)) >= dictionary.nspecial
         starts, continued = map(torch.from_numpy, (finder.may_start, finder.continued))

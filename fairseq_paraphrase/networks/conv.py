@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -11,10 +11,11 @@ from torch import Tensor
 from fairseq_paraphrase.networks.convolution import Convolution
 from fairseq_paraphrase.networks.dropout import dropout
 from fairseq_paraphrase.networks.network import MAX_POSITIONS
-from fairseq_paraphrase.networks.weights import Dense, Weights
+from fairseq_paraphrase.networks.weights import Dense, Weights, he_uniform
 from fairseq_paraphrase.tokenizers.vocabulary import PAD
 
 HALF = math.sqrt(0.5)  # keeps the variance of a sum
+EMBEDDING_STD = 0.1  # at the start, as in fairseq's fconv
 
 
 class DecoderLayer(NamedTuple):
@@ -24,6 +25,7 @@ class DecoderLayer(NamedTuple):
 
 
 class Memory(NamedTuple):
+    source: Tensor  # B x S
     keys: Tensor  # B x S x E
     values: Tensor  # B x S x E, times the square root of the sentence's length
     mask: Tensor  # B x 1 x S: minus infinity at padding
@@ -33,7 +35,10 @@ class Memory(NamedTuple):
 
 
 class ConvNetwork:
-    """Gradients reach the tensors in ``weights``. ``outputs`` is None for a tied output layer."""
+    """One table embeds the source and the output, and is the last dense layer's weight too.
+
+    This is fairseq's fconv without positions in the decoder, and has its names for the weights.
+    """
 
     most_positions = MAX_POSITIONS
 
@@ -41,20 +46,17 @@ class ConvNetwork:
     def takes_hint(self) -> bool:
         return False
 
-    def __init__(
-        self, weights: Weights, tokens: int, outputs: int | None = None, drop_rate: float = 0.0
-    ) -> None:
+    def __init__(self, weights: Weights, dictionary: Any, drop_rate: float = 0.0) -> None:
         embed, width, kernel = map(weights.size, ("embed_dim", "conv_dim", "kernel_size"))
         encoder, decoder = weights.under("encoder"), weights.under("decoder")
 
         def convolution(part: Weights, index: int) -> Convolution:
-            layer = part.under(f"convolutions.{index}")
-            weight = layer.normed("weight", kernel, width, 2 * width, dim=2)
-            return Convolution(weight, layer.take("bias", 2 * width))
+            shape = kernel, width, 2 * width
+            return Convolution(*part.normed(f"convolutions.{index}", *shape, dim=2))
 
-        self.drop_rate, self.kernel = drop_rate, kernel
-        self.embeddings = encoder.take("embed_tokens.weight", tokens, embed)
-        self.positions = encoder.take("embed_positions.weight", MAX_POSITIONS + PAD + 1, embed)
+        self.drop_rate, self.kernel, places = drop_rate, kernel, MAX_POSITIONS + PAD + 1
+        self.embeddings = encoder.embeddings("embed_tokens", len(dictionary), embed, EMBEDDING_STD)
+        self.positions = encoder.embeddings("embed_positions", places, embed, EMBEDDING_STD)
         self.encoder_in = encoder.normed_dense("fc1", embed, width)
         self.encoder = [convolution(encoder, i) for i in range(weights.size("encoder_layers"))]
         self.encoder_out = encoder.normed_dense("fc2", width, embed)
@@ -67,12 +69,11 @@ class ConvNetwork:
             )
             for index in range(weights.size("decoder_layers"))
         ]
-        self.hidden = decoder.dense("hidden", width, embed)
-        self.output = (
-            Dense(self.embeddings, decoder.take("output.bias", tokens))
-            if outputs is None
-            else decoder.dense("output", embed, outputs)
-        )
+        self.hidden = decoder.dense("hidden", width, embed, he_uniform)
+        self.output = self.last_layer(decoder)
+
+    def last_layer(self, decoder: Weights) -> Dense:
+        return Dense(self.embeddings, decoder.take("output.bias", len(self.embeddings)))
 
     def drop(self, states: Tensor) -> Tensor:
         return dropout(states, self.drop_rate)
@@ -95,7 +96,7 @@ class ConvNetwork:
         values = ((keys + embedded) * (real.sum(0)[:, None] / 2).sqrt()).to(keys.dtype)
         mask = keys.new_zeros(source.shape).masked_fill_(~real.T, -math.inf)
         keys, values = (part.transpose(0, 1).contiguous() for part in (keys, values))
-        return Memory(keys, values, mask[:, None])
+        return Memory(source, keys, values, mask[:, None])
 
     def vectors(self, source: Tensor) -> tuple[Tensor, Tensor]:
         return self.encode(source).keys, source.eq(PAD)
@@ -120,17 +121,23 @@ class ConvNetwork:
         for layer in self.decoder:
             gated = F.glu(layer.convolution(self.drop(states), before=self.kernel - 1))
             queries = (layer.query(gated) + embedded).transpose(0, 1)
-            context = layer.context(attend(queries, memory).transpose(0, 1).contiguous())
-            states = merge(states, gated, context)
+            context = attention(queries, memory).bmm(memory.values).transpose(0, 1).contiguous()
+            states = merge(states, gated, layer.context(context))
         return states
 
     def start(self, source: Tensor, overlap: float | None = None) -> "ConvDecoding":
         return ConvDecoding(self, self.encode(source))
 
 
-def attend(queries: Tensor, memory: Memory) -> Tensor:
-    scores = torch.baddbmm(memory.mask, queries, memory.keys.mT, alpha=HALF)
-    return scores.softmax(dim=2).bmm(memory.values)
+class DiscriminatorNetwork(ConvNetwork):
+    """The generator's shape, with one output per token in place of a vocabulary."""
+
+    def last_layer(self, decoder: Weights) -> Dense:
+        return decoder.dense("output", self.embeddings.size(1), 1, he_uniform)
+
+
+def attention(queries: Tensor, memory: Memory) -> Tensor:
+    return torch.baddbmm(memory.mask, queries, memory.keys.mT, alpha=HALF).softmax(dim=2)
 
 
 def merge(states: Tensor, gated: Tensor, context: Tensor) -> Tensor:
@@ -143,19 +150,24 @@ class ConvDecoding:
     def __init__(self, network: ConvNetwork, memory: Memory) -> None:
         self.network, self.memory = network, memory
         self.pasts: dict[int, Tensor] = {}
+        self.attention: dict[int, Tensor] = {}  # each layer's at the last step: B x k x S
 
     def step(self, tokens: Tensor) -> Tensor:
-        return self.network.hidden(self.states(self.network.embed(tokens)))
+        network = self.network
+        return network.drop(network.hidden(self.states(network.embed(tokens))))
 
     def states(self, inputs: Tensor) -> Tensor:
         """B x k x E to B*k x C."""
         network, embedded = self.network, inputs.flatten(0, 1)
-        states = network.decoder_in(embedded)
+        states, values = network.decoder_in(embedded), self.memory.values
         for index, (convolution, query, context) in enumerate(network.decoder):
-            outputs, self.pasts[index] = convolution.step(self.pasts.get(index), states)
+            outputs, self.pasts[index] = convolution.step(
+                self.pasts.get(index), network.drop(states)
+            )
             gated = F.glu(outputs)
             queries = query(gated).add_(embedded).view_as(inputs)
-            states = merge(states, gated, context(attend(queries, self.memory).flatten(0, 1)))
+            self.attention[index] = weights = attention(queries, self.memory)
+            states = merge(states, gated, context(weights.bmm(values).flatten(0, 1)))
         return states
 
     def select(self, rows: Tensor, sentences: Tensor | None) -> None:

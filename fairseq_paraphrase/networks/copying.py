@@ -3,29 +3,24 @@
 The decoder is also shown the source tokens that it has yet to write, and how far to stray.
 """
 
-from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from fairseq_paraphrase.networks.checklist import following, occurrences, unwritten
+from fairseq_paraphrase.networks.checklist import following, occurrences, tick_off, unwritten
 from fairseq_paraphrase.networks.conv import ConvDecoding, ConvNetwork, Memory
-from fairseq_paraphrase.networks.weights import Weights
-from fairseq_paraphrase.tokenizers.vocabulary import PAD
+from fairseq_paraphrase.networks.weights import Weights, zeros
 
 POWERS = 3  # of the overlap that the decoder is told: the 0th shows that it is told any
 CUES = 3  # beside the pointer's query: weights for "unwritten" and "comes next", and the gate
 
 
 class CopyNetwork(ConvNetwork):
-    def __init__(self, weights: Weights, tokens: int, drop_rate: float = 0.0) -> None:
-        super().__init__(weights, tokens, drop_rate=drop_rate)
-        embed, width, own = (
-            weights.size("embed_dim"),
-            weights.size("conv_dim"),
-            weights.under("decoder"),
-        )
-        self.summary = own.dense("summary", embed, embed)
+    def __init__(self, weights: Weights, dictionary: Any, drop_rate: float = 0.0) -> None:
+        super().__init__(weights, dictionary, drop_rate)
+        (embed, width), own = self.hidden.weight.shape, weights.under("decoder")
+        self.summary = own.dense("summary", embed, embed, zeros)
         self.levels = own.take("levels", POWERS, embed)
         self.pointer = own.dense("pointer", width, embed + CUES)
 
@@ -44,61 +39,40 @@ class CopyNetwork(ConvNetwork):
         shares = (owed / owed.sum(dim=2, keepdim=True).clamp(min=1)).to(memory.values.dtype)
         return self.embed(tokens) + self.summary(shares.bmm(memory.values))
 
-    def outputs(self, states: Tensor, owed: Tensor, follows: Tensor, memory: Memory) -> Tensor:
+    def outputs(self, states: Tensor, tokens: Tensor, owed: Tensor, memory: Memory) -> Tensor:
         query, cues = self.pointer(states).split([memory.keys.size(2), CUES], dim=2)
         scores = torch.baddbmm(memory.mask, query, memory.keys.mT)
-        scores = scores + cues[:, :, :1] * owed + cues[:, :, 1:2] * follows
+        scores = scores + cues[:, :, :1] * owed + cues[:, :, 1:2] * following(memory.source, tokens)
         pointer = torch.cat([scores, cues[:, :, 2:]], dim=2).log_softmax(dim=2)
         return torch.cat([self.drop(self.hidden(states)), pointer], dim=2)
 
-    def features(
-        self,
-        source: Tensor,
-        prefixes: Sequence[Tensor],
-        sentences: Tensor | None = None,
-        overlap: Tensor | None = None,
-    ) -> list[Tensor]:
-        memory = self.encode(source)
-        if sentences is not None:
-            memory, source = memory.select(sentences), source[sentences]
-        return [self.decode_from(source, memory, prefix, overlap) for prefix in prefixes]
-
-    def decode_from(
-        self, source: Tensor, memory: Memory, prefix: Tensor, overlap: Tensor | None = None
-    ) -> Tensor:
-        owed = unwritten(source, prefix) & source.ne(PAD)[:, None]
+    def decode(self, prefix: Tensor, memory: Memory, overlap: Tensor | None = None) -> Tensor:
+        owed = unwritten(memory.source, prefix)
         inputs = self.inputs(prefix, owed, memory)
         if overlap is not None:
             inputs = inputs + self.level(overlap)[:, None]
         states = self.states(inputs.transpose(0, 1).contiguous(), memory)
-        return self.outputs(states.transpose(0, 1), owed, following(source, prefix), memory)
+        return self.outputs(states.transpose(0, 1), prefix, owed, memory)
 
     def start(self, source: Tensor, overlap: float | None = None) -> "CopyDecoding":
-        return CopyDecoding(self, self.encode(source), source, overlap)
+        return CopyDecoding(self, self.encode(source), overlap)
 
 
 class CopyDecoding(ConvDecoding):
     network: CopyNetwork
 
-    def __init__(
-        self, network: CopyNetwork, memory: Memory, source: Tensor, overlap: float | None = None
-    ) -> None:
+    def __init__(self, network: CopyNetwork, memory: Memory, overlap: float | None) -> None:
         super().__init__(network, memory)
-        self.source, self.missing = source, occurrences(source) * source.ne(PAD)
-        asked = torch.tensor([-1.0 if overlap is None else overlap], device=source.device)
+        self.missing = occurrences(memory.source)
+        asked = torch.tensor([-1.0 if overlap is None else overlap], device=memory.source.device)
         self.level = network.level(asked)
 
     def step(self, tokens: Tensor) -> Tensor:
-        written = tokens[:, :, None] == self.source[:, None]
-        self.missing = self.missing - written.flatten(0, 1).long()
-        owed = self.missing.view_as(written) > 0
+        self.missing, owed = tick_off(self.missing, self.memory.source, tokens)
         inputs = self.network.inputs(tokens, owed, self.memory) + self.level
         states = self.states(inputs).unflatten(0, tokens.shape)
-        follows = following(self.source, tokens)
-        return self.network.outputs(states, owed, follows, self.memory).flatten(0, 1)
+        return self.network.outputs(states, tokens, owed, self.memory).flatten(0, 1)
 
     def select(self, rows: Tensor, sentences: Tensor | None) -> None:
         super().select(rows, sentences)
         self.missing = self.missing[rows]
-        if sentences is not None:
-            self.source = self.source[sentences]

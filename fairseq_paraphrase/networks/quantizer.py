@@ -39,6 +39,12 @@ def nearest_in(parts: list[tuple[Tensor, Tensor]], vectors: Tensor) -> Tensor:
     return nearest
 
 
+def quantize(vectors: Tensor, codes: Tensor) -> tuple[Tensor, Tensor]:
+    """The nearest code of each row (N x D), and its index (N)."""
+    indices = nearest_codes(vectors, codes)
+    return codes[indices].to(vectors.dtype), indices
+
+
 def residual_mix(vectors: Tensor, quantized: Tensor, alpha: Tensor) -> Tensor:
     """z = alpha e + (1 - alpha) q(e), where q passes its gradient straight through to e."""
     straight_through = vectors + (quantized - vectors).detach()
@@ -46,7 +52,7 @@ def residual_mix(vectors: Tensor, quantized: Tensor, alpha: Tensor) -> Tensor:
 
 
 class Codebook(nn.Module):
-    """Looking up changes nothing. The task calls ``update`` once per optimizer step.
+    """The codes in training. The task calls ``update`` once per optimizer step.
 
     The moving average of a code's vectors is kept as the code itself and a count, with no separate
     sum, so there is nothing stale that could pull a restarted code back.
@@ -70,11 +76,6 @@ class Codebook(nn.Module):
     def _apply(self, fn: Callable[[Tensor], Tensor], *args: Any, **kwargs: Any) -> Any:
         """Follow the model to its device but not to half precision, where averages stall."""
         return super()._apply(lambda tensor: tensor.to(fn(tensor).device), *args, **kwargs)
-
-    def forward(self, vectors: Tensor) -> tuple[Tensor, Tensor]:
-        """The nearest code of each row (N x D), and its index (N)."""
-        indices = nearest_codes(vectors, self.codes)
-        return self.codes[indices].to(vectors.dtype), indices
 
     @torch.no_grad()
     def update(self, vectors: Tensor, indices: Tensor) -> None:

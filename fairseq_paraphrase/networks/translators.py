@@ -3,40 +3,38 @@
 from dataclasses import replace
 from typing import Any
 
+from torch import nn
+
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.networks.network import MAX_POSITIONS
 from fairseq_paraphrase.networks.vqvae import Embed, VqvaeNetwork
 from fairseq_paraphrase.networks.weights import Dense, Weights
 
 # The settings that make the VQ-VAE a plain Transformer.
-PLAIN: dict[str, Any] = {"bottleneck": "continuous", "latent_positions": 0, "checklist": "off"}
+PLAIN = {"bottleneck": "continuous", "latent_positions": 0, "checklist": "off"}
 
 
-class PlainNetwork(VqvaeNetwork):
-    def __init__(self, weights: Weights, dictionary: Any) -> None:
-        super().__init__(replace(weights, settings={**weights.settings, **PLAIN}), dictionary)
+class TaggedNetwork(VqvaeNetwork):
+    """That of unsupervised translation. Its decoder's every input has the tag of a language."""
 
-    def word_drop(self, weights: Weights, dictionary: Any) -> Any:
-        return lambda source: source
+    def __init__(self, weights: Weights, dictionary: Any, drop_rate: float = 0.0) -> None:
+        weights = replace(weights, settings={**weights.settings, **PLAIN})
+        super().__init__(weights, dictionary, drop_rate, nn.Identity())
 
-
-class TaggedNetwork(PlainNetwork):
-    """That of unsupervised translation, set to write one of its two languages."""
-
-    def read_ends(self, decoder: Weights) -> tuple[Embed, Dense]:
+    def ends(self, decoder: Weights) -> tuple[Embed, Dense]:
         if (language := decoder.size("language", least=0)) > 1:
             raise InputError(f"its settings describe no model (language is {language})")
-        tag = decoder.take("project_in_dim.tags", 2, decoder.size("embed_dim"))[language]
-        embed, output = super().read_ends(decoder)
-        return lambda tokens: embed(tokens) + tag, output
+        (embed, output), width = super().ends(decoder), decoder.size("embed_dim")
+        tags = decoder.take("project_in_dim.tags", 2, width, start=lambda it: it.normal_(std=0.5))
+        return lambda tokens: embed(tokens) + tags[language], output
 
 
-class PreNormNetwork(PlainNetwork):
+class PreNormNetwork(VqvaeNetwork):
     """fairseq's own Transformer, where it ``fits``."""
 
     def __init__(self, model: Any) -> None:
         encoder, decoder = model.cfg.encoder, model.cfg.decoder
-        settings = {
+        settings = PLAIN | {
             "embed_dim": encoder.embed_dim,
             "ffn_dim": encoder.ffn_embed_dim,
             "attention_heads": encoder.attention_heads,
@@ -44,13 +42,14 @@ class PreNormNetwork(PlainNetwork):
             "decoder_layers": decoder.layers,
             "outputs": len(model.decoder.dictionary),
         }
-        super().__init__(Weights(model.state_dict(), settings), model.encoder.dictionary)
+        weights = Weights(model.state_dict(), settings)
+        super().__init__(weights, model.encoder.dictionary, drop_common=nn.Identity())
 
-    def read_ends(self, decoder: Weights) -> tuple[Embed, Dense]:
+    def ends(self, decoder: Weights) -> tuple[Embed, Dense]:
         shape = decoder.size("outputs"), decoder.size("embed_dim")
         embeddings = decoder.take("embed_tokens.weight", *shape)
         output = Dense(decoder.take("output_projection.weight", *shape))
-        return lambda tokens: embeddings[tokens] * shape[1] ** 0.5, output
+        return lambda tokens: embeddings[tokens] * self.scale, output
 
     @staticmethod
     def fits(model: Any) -> bool:

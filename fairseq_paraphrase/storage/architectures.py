@@ -7,7 +7,6 @@ import re
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict
 from threading import get_ident
 from types import SimpleNamespace
 from typing import Any
@@ -19,25 +18,17 @@ from torch import Tensor, nn
 
 from fairseq_paraphrase import settings
 from fairseq_paraphrase.errors import InputError
-from fairseq_paraphrase.models import (
-    conv_discriminator,
-    conv_generator,
-    copy_generator,
-    residual_vqvae,
-    unsupervised_transformer,
-)
-from fairseq_paraphrase.models.convs2s import ConvConfig
-from fairseq_paraphrase.models.vqvae_config import ResidualVqvaeConfig, TransformerShape
+from fairseq_paraphrase.models import convs2s, residual_vqvae, unsupervised_transformer
 from fairseq_paraphrase.networks.weights import Weights
 from fairseq_paraphrase.storage.literals import MOST_LAYERS, parse_literal
 
-OURS: dict[str, Any] = {
-    conv_generator.NAME: conv_generator.ConvGeneratorConfig,
-    copy_generator.NAME: copy_generator.CopyGeneratorConfig,
-    conv_discriminator.NAME: ConvConfig,
-    residual_vqvae.NAME: ResidualVqvaeConfig,
-    unsupervised_transformer.NAME: TransformerShape,
-}
+OURS = (
+    convs2s.GENERATOR,
+    convs2s.COPY_GENERATOR,
+    convs2s.DISCRIMINATOR,
+    residual_vqvae.NAME,
+    unsupervised_transformer.NAME,
+)
 STOCK = ("transformer", "bart", "lstm", "fconv")
 STOCK_NUMBERS = re.compile(
     r"(encoder|decoder|share)_\w+|\w*dropout|no_(scale_\w+|token_\w+|cross_\w+|decoder_\w+)"
@@ -70,12 +61,8 @@ def describe(config: Mapping[str, Any]) -> dict[str, Any]:
     given = Namespace(**config)
     if arch != family:
         models.ARCH_CONFIG_REGISTRY[arch](given)
-    values = asdict(settings.read_config(OURS[family], given))
-    del values["_name"]
-    return {"arch": family} | {
-        name: value if isinstance(value, int | float) else str(value)
-        for name, value in values.items()
-    }
+    flags = settings.read_config(models.MODEL_DATACLASS_REGISTRY[family], given)
+    return {"arch": family} | settings.plain_values(flags)
 
 
 def build(config: Mapping[str, Any], source: Any, target: Any) -> Any:

@@ -9,7 +9,7 @@ from fairseq.data import data_utils
 from torch import Tensor
 
 from fairseq_paraphrase.errors import InputError, check_format_version
-from fairseq_paraphrase.models import adversarial_pair, residual_vqvae, unsupervised_transformer
+from fairseq_paraphrase.models import stamp, unsupervised_transformer
 from fairseq_paraphrase.models.pretrained_generator import DESCRIPTION, description_in
 from fairseq_paraphrase.storage.architectures import describe
 from fairseq_paraphrase.storage.checkpoint_file import read_state
@@ -48,8 +48,7 @@ def read_checkpoint(path: Path, state: dict[str, Any], data: Path | None = None)
 def stored_model_of(path: Path, state: dict[str, Any], data: Path | None) -> StoredModel:
     task, weights = state["cfg"]["task"], dict(state["model"])
     is_pair = any(name.startswith("generator.") for name in weights)
-    supported = (adversarial_pair if is_pair else residual_vqvae).FORMAT_VERSION
-    check_format_version(path, int(weights.get("format_version", 1)), supported)
+    check_format_version(path, int(weights.get("format_version", 1)), stamp.FORMAT_VERSION)
     try:
         if f"generator.{DESCRIPTION}" in weights:
             networks = {"generator": description_in(weights, "generator.")}

@@ -3,7 +3,7 @@
 import torch
 
 from fairseq_paraphrase.errors import InputError
-from fairseq_paraphrase.networks.conv import ConvNetwork
+from fairseq_paraphrase.networks.conv import ConvNetwork, DiscriminatorNetwork
 from fairseq_paraphrase.networks.copying import CopyNetwork
 from fairseq_paraphrase.networks.network import Network
 from fairseq_paraphrase.networks.pretrained.loading import ARCH as PRETRAINED
@@ -16,6 +16,13 @@ from fairseq_paraphrase.quiet import quietly
 from fairseq_paraphrase.storage.stored_model import StoredModel
 from fairseq_paraphrase.tokenizers.vocabulary import checksum
 
+NETWORKS = {
+    "conv_adv_generator": ConvNetwork,
+    "conv_copy_generator": CopyNetwork,
+    "residual_vqvae_transformer": VqvaeNetwork,
+    "unsupervised_transformer": TaggedNetwork,
+}
+
 
 def load_network(
     model: StoredModel, name: str, device: torch.device, dtype: torch.dtype = torch.float32
@@ -23,27 +30,21 @@ def load_network(
     """``torch.int8`` is for pretrained generators on a CPU."""
     settings = model.networks[name]
     weights = Weights(model.weights, settings, f"{settings.get('weights', name)}.", device, dtype)
-    (source, dictionary), arch = model.dictionaries(name), settings.get("arch")
+    (source, dictionary), arch = model.dictionaries(name), str(settings.get("arch"))
     try:
         own = checksum(model.dictionary.symbols)
         if model.weights.get("generator.dictionary_checksum", own) != own:
             raise InputError("was trained on data with another dictionary")
         if name == "discriminator":
-            return ConvNetwork(weights, len(dictionary), outputs=1)
+            return DiscriminatorNetwork(weights, dictionary)
         if arch == PRETRAINED:
             trained = {
                 key.removeprefix(f"{name}.network."): it for key, it in model.weights.items()
             }
             int8 = dtype == torch.int8
             return load_encoder_decoder(settings, trained, len(dictionary), int8).to(device)
-        if arch == "conv_adv_generator":
-            return ConvNetwork(weights, len(dictionary))
-        if arch == "conv_copy_generator":
-            return CopyNetwork(weights, len(dictionary))
-        if arch == "residual_vqvae_transformer":
-            return VqvaeNetwork(weights, dictionary)
-        if arch == "unsupervised_transformer":
-            return TaggedNetwork(weights, dictionary)
+        if arch in NETWORKS:
+            return NETWORKS[arch](weights, dictionary)
 
         with quietly():
             from fairseq_paraphrase.storage.architectures import load_stock

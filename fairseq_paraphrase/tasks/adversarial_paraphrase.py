@@ -21,7 +21,7 @@ from fairseq_paraphrase.generators.native.rollouts import expected_verdicts
 from fairseq_paraphrase.generators.native.shortlist import COMMON_TOKENS, Shortlist
 from fairseq_paraphrase.models import bart
 from fairseq_paraphrase.models.adversarial_pair import AdversarialPair
-from fairseq_paraphrase.models.conv_discriminator import SENTENCE_NAME
+from fairseq_paraphrase.models.convs2s import SENTENCE_DISCRIMINATOR
 from fairseq_paraphrase.models.pretrained_generator import PretrainedGenerator
 from fairseq_paraphrase.networks import precision
 from fairseq_paraphrase.networks.stock import network_of
@@ -61,7 +61,7 @@ class AdversarialParaphraseTask(ParaphraseTask):
         objective = self.objective
         if from_checkpoint:  # then the flags are fairseq-generate's, and not those of the training
             shape = self.state_dict().get("discriminator", {})
-            by_sentence = str(shape.get("_name")).startswith(SENTENCE_NAME)
+            by_sentence = str(shape.get("_name")).startswith(SENTENCE_DISCRIMINATOR)
             objective = Objective.MONTE_CARLO if by_sentence else Objective.PENALTY
         else:
             shape = {"_name": self.cfg.discriminator_arch}

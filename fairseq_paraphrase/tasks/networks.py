@@ -7,7 +7,7 @@ import torch
 from fairseq.models import ARCH_MODEL_NAME_REGISTRY
 
 from fairseq_paraphrase.errors import InputError
-from fairseq_paraphrase.models.conv_discriminator import NAME, SENTENCE_NAME
+from fairseq_paraphrase.models.convs2s import DISCRIMINATOR, SENTENCE_DISCRIMINATOR
 from fairseq_paraphrase.models.stamp import dictionary_checksum
 from fairseq_paraphrase.networks.pretrained import adapters, int8
 from fairseq_paraphrase.networks.pretrained.loading import ARCH as PRETRAINED
@@ -16,9 +16,9 @@ from fairseq_paraphrase.storage.checkpoint_file import read_state
 
 
 def discriminator_arch(chosen: str | None, generator_arch: str, objective: Objective) -> str:
-    if generator_arch.startswith((NAME, SENTENCE_NAME)):
+    if generator_arch.startswith((DISCRIMINATOR, SENTENCE_DISCRIMINATOR)):
         raise InputError(f"--arch {generator_arch} is no generator; see --discriminator-arch")
-    family = SENTENCE_NAME if objective.rolls_out else NAME
+    family = SENTENCE_DISCRIMINATOR if objective.rolls_out else DISCRIMINATOR
     known = [arch for arch, name in ARCH_MODEL_NAME_REGISTRY.items() if name == family]
     known = list(dict.fromkeys([family, *known]))
     if chosen is None:

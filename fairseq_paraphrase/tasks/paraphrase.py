@@ -223,7 +223,7 @@ class ParaphraseTask(TranslationTask):
         known = rows.ne(self.tgt_dict.unk())
         tables = [part.embed_tokens for net in networks for part in (net.encoder, net.decoder)]
         for table in dict.fromkeys(tables):
-            reduced = torch.from_numpy(reduce_width(vectors, table.embedding_dim))
+            reduced = torch.from_numpy(reduce_width(vectors, table.weight.size(1)))
             table.weight.data[rows[known]] = reduced[known]
             table.weight.requires_grad_(mode == "tuned")
         logger.info("embeddings start from %s and are %s", self.tokenizer_folder, mode)

@@ -24,7 +24,7 @@ from fairseq_paraphrase.data.two_languages import (
     side_by_side,
 )
 from fairseq_paraphrase.errors import InputError, exit_on_input_error
-from fairseq_paraphrase.generators.native.greedy import greedy_decode
+from fairseq_paraphrase.generators.native.greedy import evaluating, greedy_decode
 from fairseq_paraphrase.generators.native.shortlist import Shortlist, bias_of
 from fairseq_paraphrase.models.unsupervised_transformer import NAME, UnsupervisedTransformer
 from fairseq_paraphrase.networks.weights import Dense
@@ -103,7 +103,9 @@ class UnsupervisedTranslationTask(ParaphraseTask):
         fairseq's BacktranslationDataset would translate in the loader's thread, with weights that
         are being updated, and no run could be repeated.
         """
-        network, source = model.translator_into(into), padded_on("left", batch)
+        model.write_in(into)
+        with evaluating(model):
+            network, source = model.as_network(), padded_on("left", batch)
         output = network.output
         if own_tokens and self.foreign is not None:
             barred = self.foreign[into].to(source.device)

@@ -64,7 +64,7 @@ class VqAutoencodingTask(ParaphraseTask):
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
         with exit_on_input_error():
             model = FairseqTask.build_model(self, cfg, from_checkpoint)
-            if type(model) is not ResidualVqvae:
+            if not isinstance(model, ResidualVqvae):
                 raise InputError(f"--task vq_autoencoding needs --arch {NAME}, _small or _tiny")
             if not from_checkpoint:
                 if run := compat.run_config(self.cfg):

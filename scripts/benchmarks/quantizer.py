@@ -14,7 +14,7 @@ from torch import Tensor
 
 from benchmarks.bench import Bench
 from benchmarks.measure import GPU, Report, run_module
-from fairseq_paraphrase.networks.quantizer import Codebook, residual_mix
+from fairseq_paraphrase.networks.quantizer import Codebook, quantize, residual_mix
 
 CODES, WIDTH, DECAY, COMMITMENT = 65_536, 256, 0.999, 0.25
 VECTORS = 32 * 16 * 2  # sentences, positions and heads
@@ -33,7 +33,7 @@ def our_step() -> Callable[[Tensor], None]:
     codebook = Codebook(CODES, WIDTH, DECAY).to(DEVICE)
 
     def step(vectors: Tensor) -> None:
-        quantized, indices = codebook(vectors)
+        quantized, indices = quantize(vectors, codebook.codes)
         mixed = residual_mix(vectors, quantized, vectors.new_zeros(()))
         (mixed.mean() + COMMITMENT * F.mse_loss(vectors, quantized)).backward()
         codebook.update(vectors.detach(), indices)

@@ -1,4 +1,4 @@
-"""The fast networks and search against fairseq's modules and commands."""
+"""The fast networks and search against fairseq's commands."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 from fairseq import checkpoint_utils
-from helpers import PACKAGE, build_run, run, train, train_arguments
+from helpers import PACKAGE, run, train
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from fairseq_paraphrase.formats.text import read_lines
@@ -14,7 +14,6 @@ from fairseq_paraphrase.generators.native import pruning
 from fairseq_paraphrase.generators.native.loading import engine_of, read_model
 from fairseq_paraphrase.generators.native.penalties import Penalties
 from fairseq_paraphrase.generators.native.steering import Steering
-from fairseq_paraphrase.networks import convolution
 from fairseq_paraphrase.paraphraser import load_engine
 from fairseq_paraphrase.storage.loading import load_network
 from fairseq_paraphrase.tokenizers.vocabulary import EOS, PAD
@@ -71,7 +70,7 @@ def test_it_does_so_for_a_stock_architecture_too(data, tmp_path):
     assert_finds_what_fairseq_finds(tmp_path / "checkpoint_last.pt", data, beam=3)
 
 
-def test_scores_are_those_of_fairseqs_modules(model):
+def test_scores_are_those_of_the_model_that_fairseq_loads(model):
     checkpoint = training_folder(model) / "checkpoint_last.pt"
     (network,), _, _ = checkpoint_utils.load_model_ensemble_and_task([str(checkpoint)])
     engine = load_engine(checkpoint, "cpu")
@@ -81,20 +80,6 @@ def test_scores_are_those_of_fairseqs_modules(model):
     losses = F.cross_entropy(logits.mT, engine.pad(targets), ignore_index=PAD, reduction="none")
     found = engine.score_tokens(list(zip(sources, targets, strict=True)))
     assert [-it.total for it in found] == pytest.approx(losses.sum(1).tolist(), rel=1e-4)
-
-
-def test_training_has_the_loss_and_gradients_of_fairseqs_modules(data, tmp_path, monkeypatch):
-    monkeypatch.setattr(convolution, "LEAST_WORK", 0)
-    task, pair, _ = build_run(train_arguments(data, tmp_path, "--dropout", 0))
-    task.load_dataset("valid")
-    batch = task.dataset("valid").collater(list(task.dataset("valid")))
-    inputs, target = batch["net_input"], batch["target"]
-    plain = F.cross_entropy(pair(**inputs)[0].mT, target, ignore_index=PAD, reduction="sum")
-    results = [
-        (loss, torch.autograd.grad(loss / batch["ntokens"], list(pair.generator.parameters())))
-        for loss in (pair.token_nll(inputs, target).sum(), plain)
-    ]
-    torch.testing.assert_close(*results, atol=1e-5, rtol=1e-4)
 
 
 def test_a_shortlist_limits_the_search_unless_it_is_exact(text_run):

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_paraphrase.data.more_pairs import more_links
-from fairseq_paraphrase.models.copy_generator import shared_ngrams
+from fairseq_paraphrase.models.convs2s import shared_ngrams
 from fairseq_paraphrase.tokenizers.vocabulary import EOS, PAD
 
 ARCH = ["--arch", "conv_copy_generator_tiny", "--dropout", 0]
@@ -38,7 +38,7 @@ def test_step_by_step_it_gives_what_one_pass_gives_with_a_hint_or_without(built)
     source, prefix = (batch["net_input"][key] for key in ("src_tokens", "prev_output_tokens"))
     for hint in (None, 0.3):
         overlap = hint and torch.full([len(source)], hint)
-        (whole,) = network.features(source, [prefix], overlap=overlap)
+        whole = network.decode(prefix, network.encode(source), overlap)
         decoding = network.start(source, hint)
         steps = torch.stack([decoding.step(tokens[:, None]) for tokens in prefix.T], dim=1)
         torch.testing.assert_close(steps, whole, atol=1e-4, rtol=1e-4)

@@ -50,19 +50,16 @@ def pair(task):
 )
 def test_the_paper_size_has_the_papers_shape_and_he_uniform_weights(task, arch, outputs):
     model = build(arch, task)
-    assert len(model.encoder.convolutions) == len(model.decoder.convolutions) == 5
-    assert model.encoder.embed_positions is not None
-    assert model.decoder.embed_positions is None
-    assert model.decoder.hidden.weight.shape == (768, 512)
-    assert model.decoder.output.weight.shape == (outputs, 768)
-
-    model.decoder(TARGET, model.encoder(SOURCE, LENGTHS))  # weight norm recomputes the weights
+    network = model.as_network()
+    assert len(network.encoder) == len(network.decoder) == 5
+    assert network.hidden.weight.shape == (768, 512)
+    assert network.output.weight.shape == (outputs, 768)
     for layer, fan_in in [
-        (model.encoder.fc1, 768),
-        (model.encoder.convolutions[0], 3 * 512),
-        (model.decoder.convolutions[4], 3 * 512),
-        (model.decoder.attention[2].out_projection, 768),
-        (model.decoder.hidden, 512),
+        (network.encoder_in, 768),
+        (network.encoder[0], 3 * 512),
+        (network.decoder[4].convolution, 3 * 512),
+        (network.decoder[2].context, 768),
+        (network.hidden, 512),
     ]:
         assert layer.weight.abs().max().item() == pytest.approx(math.sqrt(6 / fan_in), rel=1e-3)
         assert layer.weight.var().item() == pytest.approx(2 / fan_in, rel=0.02)

@@ -14,7 +14,7 @@ def dropper(symbols, rate, words=3):
     dictionary = Dictionary()
     for symbol in symbols.split():
         dictionary.add_symbol(symbol)
-    return dictionary, CommonWordDrop(dictionary, words, rate, ["not"]).eval()
+    return dictionary, CommonWordDrop(dictionary, words, rate, "Not").eval()
 
 
 @pytest.mark.parametrize(

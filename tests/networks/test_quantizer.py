@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_paraphrase.networks import quantizer
-from fairseq_paraphrase.networks.quantizer import Codebook, nearest_codes, residual_mix
+from fairseq_paraphrase.networks.quantizer import Codebook, nearest_codes, quantize, residual_mix
 
 
 def settled(codes, decay=0.5):
@@ -18,7 +18,7 @@ def settled(codes, decay=0.5):
 
 def feed(book, values):
     vectors = torch.tensor(values)[:, None]
-    book.update(vectors, book(vectors)[1])
+    book.update(vectors, nearest_codes(vectors, book.codes))
 
 
 @given(st.integers(1, 40), st.integers(1, 40), st.integers(1, 200))
@@ -78,7 +78,7 @@ def test_a_restarted_code_is_not_pulled_back_by_its_past():
 def test_half_precision_keeps_small_steps_and_ignores_overflow(dtype):
     book = settled([100.0], decay=0.9999).to(dtype)
     vectors = torch.tensor([[101.0], [torch.inf]], dtype=dtype)
-    quantized, indices = book(vectors)
+    quantized, indices = quantize(vectors, book.codes)
     book.update(vectors, indices)
     assert quantized.dtype == dtype
     assert book.codes.item() == pytest.approx(100.0001, abs=2e-5)

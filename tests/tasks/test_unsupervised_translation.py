@@ -78,17 +78,19 @@ def test_the_exported_model_goes_there_and_back(trained, tmp_path, command):
     assert same.forward > -2 > -10 > different.forward
 
 
-def test_the_fast_network_scores_as_the_one_that_trains(toy):
+def test_an_exercise_is_scored_under_the_tag_of_its_language(toy):
     task, model, _ = build_run(arguments(toy / "data"))
     task.load_dataset("valid")
     batch = task.dataset("valid").collater([task.dataset("valid")[index] for index in (0, -1)])
     source, target = batch["net_input"]["src_tokens"], batch["target"]
     losses = []
     for language in (0, 1):
-        network = model.translator_into(language)
+        model.write_in(language)
+        network = model.as_network()
         (features,) = network.features(source, [batch["net_input"]["prev_output_tokens"]])
         logits = network.output(features).transpose(1, 2)
         fast = torch.nn.functional.cross_entropy(logits, target, ignore_index=PAD, reduction="sum")
+        model.write_in(1 - language)
         losses.append(exercise_nll(model.eval(), Exercise("", 1, source, target, language)).item())
         assert fast.item() == pytest.approx(losses[-1], rel=1e-4)
     assert losses[0] != pytest.approx(losses[1], rel=1e-3)

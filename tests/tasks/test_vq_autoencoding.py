@@ -96,17 +96,14 @@ def test_pairs_prepared_with_the_same_tokeniser_get_p_of_y_given_x(text, trained
     network.load_state_dict(load(model[-1])["model"])
     task.load_dataset("test")
     batch = task.dataset("test").collater([task.dataset("test")[0]])
-    source = batch["net_input"]
-    nll = network.eval().reconstruction_nll(
-        source, batch["target"], network.encoder(source["src_tokens"])
-    )
+    nll = network.eval().token_nll(batch["net_input"], batch["target"])
     printed = next(line for line in output.splitlines() if line.startswith("D-0\t")).split("\t")[1]
     assert float(printed) == pytest.approx(-nll.mean().item() / math.log(2), abs=1e-3)
 
 
 def test_the_paper_preset_has_the_papers_shape(text):
     _, model, _ = build_run(arguments(text / "bin", "--arch", "residual_vqvae_transformer"))
-    assert (len(model.encoder.layers), len(model.decoder.layers)) == (6, 6)
+    assert (len(model.as_network().encoder), len(model.as_network().decoder)) == (6, 6)
     assert model.encoder.slots.shape == (16, 512)
     assert model.encoder.codebook.codes.shape == (65_536, 256)
 
@@ -115,10 +112,11 @@ def test_the_paper_preset_has_the_papers_shape(text):
 def test_the_decoder_gets_the_latents_alone(text, kind, alpha):
     task, model, _ = build_run(arguments(text / "bin", "--bottleneck", kind))
     source = first_batch(task)["net_input"]["src_tokens"]
-    (latents,) = model.eval().encoder(source)["encoder_out"]
-    assert (latents.shape, model.encoder.alpha().item()) == ((4, 5, 48), alpha)
-    (alone,) = model.encoder(source[-1][source[-1].ne(1)][None])["encoder_out"]
-    torch.testing.assert_close(latents[:, -1:], alone, atol=1e-5, rtol=0)
+    network = model.eval().as_network()
+    latents = network.encode(source).latents
+    assert (latents.shape, network.alpha.item()) == ((5, 4, 48), alpha)
+    alone = network.encode(source[-1][source[-1].ne(1)][None]).latents
+    torch.testing.assert_close(latents[-1:], alone, atol=1e-5, rtol=0)
     if model.encoder.codebook is not None:
         distances = torch.cdist(latents.reshape(-1, 24), model.encoder.codebook.codes)
         assert (distances.min(dim=1).values.max() < 0.02) == (kind == "vq")
@@ -134,7 +132,10 @@ def test_the_small_preset_decodes_step_by_step_as_it_scores_whole_sentences(text
         batch["prev_output_tokens"],
         {},
     )
-    assert encoded["src_tokens"][0].ne(1).sum() < batch["src_tokens"].ne(1).sum()
+    assert (
+        model.as_network().encode(batch["src_tokens"]).source.ne(1).sum()
+        < batch["src_tokens"].ne(1).sum()
+    )
     whole = model.decoder(prefix, encoded)[0]
     for step in range(int(prefix.ne(1).sum(dim=1).min())):
         last = model.decoder(prefix[:, : step + 1], encoded, incremental_state=state)[0]
@@ -147,7 +148,7 @@ def test_the_loss_adds_alpha_squared_and_the_commitment_per_token(text):
     task, model, criterion = build_run(arguments(text / "bin", *weights))
     batch = first_batch(task)
     loss, tokens, log = criterion(model.eval(), batch)
-    vectors, codes, _ = model.encoder(batch["net_input"]["src_tokens"])["quantization"]
+    vectors, codes, *_ = model.as_network().encode(batch["net_input"]["src_tokens"]).quantization
     expected = 3 * 0.5**2 + 0.5 * (vectors - codes).square().mean().item()
     assert (loss.item() - log["nll_loss"]) / tokens == pytest.approx(expected, rel=1e-4)
 
