@@ -15,7 +15,7 @@ FORK = 'python_version >= "3.11"'
 EXTRAS = {
     "meteor": ["pycocoevalcap==1.2"],  # for the jar that it carries
 }
-DEV = ["hypothesis", "mypy", "psutil", "pytest", "pytest-xdist", "ruff"]
+DEV = ["hypothesis", "mypy", "pandas", "psutil", "pytest", "pytest-xdist", "ruff"]
 
 setup(
     name="fairseq-paraphrase",
@@ -43,7 +43,10 @@ setup(
         "langcodes>=3.3",
         "loky>=3.4",
         "numpy>=1.25",
+        "openpyxl>=3.1",
         "py3langid>=0.3",
+        "pyarrow>=14",
+        "pyyaml>=6",
         "regex",
         "rouge-score>=0.1.2",
         "sacrebleu>=2.4,<3",

@@ -8,6 +8,9 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 from fairseq_paraphrase.annotated import AnnotatedText
+from fairseq_paraphrase.augmenting import in_memory
+from fairseq_paraphrase.augmenting.balance import usual_n
+from fairseq_paraphrase.augmenting.columns import Choice
 from fairseq_paraphrase.checks.similarity import DEFAULT_MODEL, Meaning
 from fairseq_paraphrase.errors import InputError, counted
 from fairseq_paraphrase.generators.interface import Generator
@@ -202,6 +205,27 @@ class Paraphraser:
         if isinstance(text, str) or not isinstance(text, Iterable):
             return next(results(iter([text])))
         return results(text) if isinstance(text, Iterator) else list(results(iter(text)))
+
+    def augment(
+        self,
+        rows: Any,
+        n: int | None = None,
+        *,
+        column: str | Iterable[str] = (),
+        label: str | None = None,
+        keep_column: str | Iterable[str] = (),
+        balance: bool = False,
+        **options: Any,
+    ) -> Any:
+        """Each row, followed by up to ``n`` paraphrased ones with its labels and annotations.
+
+        Dictionaries give a list of dictionaries, and a pandas DataFrame gives a DataFrame. The
+        arguments are the flags of the command ``augment``, and ``options`` are those of
+        ``paraphrase``. ``n`` is 1 by default, or 8 with ``balance``.
+        """
+        n = usual_n(balance, options.get("beam")) if n is None else n
+        choice, request = Choice.of(column, label, keep_column), Request(n, **options).checked()
+        return in_memory.augment(rows, choice, balance, self.reword, request, self._checked)
 
     def reword(self, wanted: Iterator[Wanted], request: Request) -> Iterator[Paraphrases]:
         """For the package's own use: each text brings its own ``n``, label and terms."""

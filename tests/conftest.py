@@ -7,9 +7,11 @@ import pytest
 import torch
 from helpers import SAMPLE, write
 from hypothesis import settings
+from prefacing import Prefacing
 from safetensors.numpy import save_file
 from shared_runs import shared_run
 
+from fairseq_paraphrase import Paraphraser
 from fairseq_paraphrase.cli import main
 from fairseq_paraphrase.tokenizers.gpt2_pieces import ALPHABET
 
@@ -97,5 +99,26 @@ def fails():
         assert isinstance(stop.value.code, str)
         assert "\n" not in stop.value.code
         return stop.value.code
+
+    return run
+
+
+@pytest.fixture
+def prefacing(monkeypatch):
+    """A paraphraser with known outputs, which the commands then get for any model."""
+    paraphraser = Paraphraser(Prefacing(), check=False)
+    monkeypatch.setattr(Paraphraser, "load", lambda *_, **__: paraphraser)
+    return paraphraser
+
+
+@pytest.fixture
+def augment(prefacing, command, tmp_path):
+    """Augment a file, or a text saved under a name, and give the path of the output."""
+
+    def run(source, text=None, *flags, out=None):
+        source = source if text is None else write(tmp_path / source, text)
+        out = tmp_path / (out or f"more-{source.name}")
+        run.printed = command("augment", source, "--no-check", "--out", out, *flags)
+        return out
 
     return run

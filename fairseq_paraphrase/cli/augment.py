@@ -2,86 +2,85 @@
 
 import argparse
 import sys
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import count, islice
 from pathlib import Path
-from typing import Any
 
-from tqdm import tqdm
-
+from fairseq_paraphrase import __version__
+from fairseq_paraphrase.augmenting import balance, held_out
+from fairseq_paraphrase.augmenting.augmentation import Augmentation, Summary
+from fairseq_paraphrase.augmenting.columns import Choice
+from fairseq_paraphrase.augmenting.journal import digest_of, journal_beside, journals_of
 from fairseq_paraphrase.cli import paraphrasing, shared
+from fairseq_paraphrase.cli.progress import show_progress
 from fairseq_paraphrase.errors import InputError, counted
-from fairseq_paraphrase.formats.annotations import refuse_annotations
-from fairseq_paraphrase.formats.dataset import Dataset, read_dataset
-from fairseq_paraphrase.formats.text import wording
-from fairseq_paraphrase.formats.writing import check_file, write_dataset
+from fairseq_paraphrase.formats.files import read_dataset, rehearse, write_dataset
+from fairseq_paraphrase.formats.writing import check_file
+from fairseq_paraphrase.storage.location import Pinned
 
-ADDED_COLUMNS = ("source_row", "paraphrase_number")
-SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".txt")
+# These flags do not change which rows are added, so a run resumes whatever they are.
+INCIDENTAL = ("input", "out", "overwrite", "no_escape", "test", "workers", "model")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("input", type=Path, metavar="FILE", help="CSV, TSV, JSON Lines or plain text")
-    add("--out", type=Path, required=True, help="a .csv, .tsv, .jsonl or .txt file")
+    add("input", type=Path, metavar="FILE", help="a table, JSON, Rasa's YAML, CoNLL or plain text")
+    add("--out", type=Path, required=True, help="its ending names the format, as in more.csv")
     add("--overwrite", action="store_true", help="replace a file that is there")
-    add("--column", action="append", help="of the text, by name or number from 1; repeatable")
+    text = "of the text, by name or number from 1; repeatable"
+    add("--column", action="append", default=[], help=text)
+    add("--label", metavar="COLUMN", help="of the classes, or none (default: told by its name)")
+    text = "of terms to leave as they are in that row; repeatable"
+    add("--keep-column", action="append", default=[], metavar="COLUMN", help=text)
+    text = f"fill up the small classes, with at most -n (here {balance.MOST_EACH}) from one row"
+    add("--balance", action="store_true", help=text)
+    add("--test", type=Path, metavar="FILE", help="held-out rows on which to measure the gain")
     add("--no-escape", action="store_true", help="leave text that a spreadsheet runs as a formula")
     paraphrasing.add_arguments(parser)
     shared.add_quoting(parser)
+    parser.set_defaults(n=None)
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.out.suffix.lower() not in SUFFIXES:
-        raise InputError(f"--out {args.out}: the name must end in .csv, .tsv, .jsonl or .txt")
-    check_file("--out", args.out, [args.input], args.overwrite)
-    data, *_ = columns = read_columns(args)
+    args.n = args.n or balance.usual_n(args.balance, args.beam)
+    check_file("--out", args.out, [args.input, *filter(None, [args.test])], args.overwrite)
+    job = read(args.input, args, Choice(args.column, args.label, args.keep_column), args.balance)
+    if test := args.test and read(args.test, args, Choice(args.column, args.label)):
+        held_out.check_comparable(job, test)
+    rehearse(args.out, job.data)
+    print(f"{args.input}: {job.describe()}", file=sys.stderr)
+    model, content = paraphrasing.Session(args).model, digest_of(args.input)
+    flags = {name: it for name, it in vars(args).items() if name not in INCIDENTAL}
+    identity = (__version__, content, args.input.suffixes, Pinned.of(args.model), flags)
+    with journal_beside(args.out, identity) as journal:
+        steps = job.run(model.reword, paraphrasing.request_of(args), journal)
+        if done := next(steps):
+            print(f"Resuming after {counted(done, 'row')}.", file=sys.stderr)
+        elif len(journals_of(args.out)) > 1:
+            print("Starting anew, as the unfinished run had other data or flags.", file=sys.stderr)
+        show_progress(steps, done, job.rows)
+        if digest_of(args.input) != content:
+            journal.file.truncate(0)
+            raise InputError(f"{args.input}: has changed during the run")
+        escaped = write_dataset(args.out, job.result(journal, args.check), not args.no_escape)
+        print_summary(args, job.rows, job.summary(journal), escaped)
+        if test:
+            print(held_out.report(job, journal, test))
+
+
+def read(path: Path, args: argparse.Namespace, choice: Choice, even: bool = False) -> Augmentation:
+    column = next(iter(args.column), None)
+    data = read_dataset(path, column, args.encoding, shared.SWITCH[args.quoting])
     for note in data.notes:
-        print(f"{args.input}: {note}", file=sys.stderr)
-    session, width = paraphrasing.Session(args), len(data.names)
-    texts = [column.text_of(row) for row in data.rows for column in columns]
-    # A paraphrase that another row has as its text would give that text a second label.
-    originals, added = set(map(wording, texts)), 0
+        print(f"{path}: {note}", file=sys.stderr)
+    return Augmentation(data, choice, even)
 
-    def rows() -> Iterator[dict[int, Any]]:
-        nonlocal added
-        results = session.run(iter(texts))
-        for number, row in enumerate(tqdm(data.rows, unit="row", disable=None, leave=False), 1):
-            changes: list[dict[int, str]] = [{} for _ in range(args.n)]
-            for column, found in zip(columns, islice(results, len(columns)), strict=True):
-                new = (it.text for it in found if not it.unchanged)
-                unseen = (text for text in new if wording(text) not in originals)
-                for change, text in zip(changes, unseen, strict=False):
-                    change[column.column] = text
-            for rank, change in enumerate([{}, *filter(None, changes)]):
-                added += rank > 0
-                yield row | change | {width: number, width + 1: rank}
-        next(results, None)  # so that the session ends
 
-    names = [*data.names, *(unused_name(name, data.names) for name in ADDED_COLUMNS)]
-    escaped = write_dataset(args.out, replace(data, names=names), rows(), not args.no_escape)
-    print(f"Kept {counted(len(data.rows), 'row')} and added {added:,}. Wrote {args.out}")
-    if len(columns) == 1 and (repeated := session.paraphrases - added) > 0:
-        print(f"Left out {counted(repeated, 'paraphrase')} with the text of an original row.")
+def print_summary(args: argparse.Namespace, rows: int, summary: Summary, escaped: int) -> None:
+    print(f"Kept {counted(rows, 'row')} and added {summary.added:,}. Wrote {args.out}")
+    if summary.repeated:
+        repeated = counted(summary.repeated, "paraphrase")
+        print(f"Left out {repeated} with the text of an original row or of an added one.")
     if escaped:
         cells = counted(escaped, "cell")
         print(f"Escaped {cells} that a spreadsheet could run; --no-escape leaves them as typed.")
-    session.report_shortfall()
-
-
-def read_columns(args: argparse.Namespace) -> list[Dataset]:
-    """The data set once for each column that is to be reworded."""
-    quoted = shared.SWITCH[args.quoting]
-    columns = [read_dataset(args.input, it, args.encoding, quoted) for it in args.column or [None]]
-    if len({data.column for data in columns}) < len(columns):
-        raise InputError(f"{args.input}: --column names one column twice")
-    for data in columns:
-        refuse_annotations(args.input, data)
-    return columns
-
-
-def unused_name(name: str, names: Sequence[str]) -> str:
-    taken = {other.strip().lower() for other in names}
-    options = (name if number == 1 else f"{name}_{number}" for number in count(1))
-    return next(option for option in options if option not in taken)
+    if shortfall := summary.shortfall(args.n):
+        print(f"Shortfall: {shortfall}.", file=sys.stderr)

@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.formats.delimited import has_tabs
+from fairseq_paraphrase.formats.grid import Row
 from fairseq_paraphrase.formats.headers import PAIR_HEADERS
 from fairseq_paraphrase.formats.layout import find_header, header_names
 from fairseq_paraphrase.formats.sentences import untokenized
-from fairseq_paraphrase.formats.table import TABLES, Row, has_tabs, read_table
+from fairseq_paraphrase.formats.table import TABLES, read_table
 from fairseq_paraphrase.formats.text import align, read_lines, suffix_of
 
 VALUE_HEADERS = ("quality", "score", "label", "isduplicate", "isparaphrase")

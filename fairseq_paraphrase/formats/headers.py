@@ -10,6 +10,7 @@ HEADER_SEARCH_ROWS = 10
 SAMPLE_ROWS = 200
 # Names are compared without case, spacing and punctuation.
 TEXT_HEADERS = ("text", "sentence", "utterance", "question", "query")
+TOKEN_HEADERS = ("tokens", "words")
 # Corpora with these headers hold pairs that are no paraphrases too, and "label" tells which.
 JUDGED_HEADERS = (
     ("question1", "question2"),

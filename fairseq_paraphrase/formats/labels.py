@@ -7,8 +7,8 @@ from pathlib import Path
 import regex
 
 from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.formats.grid import Row
 from fairseq_paraphrase.formats.headers import CLASS_HEADERS, ID_HEADERS, header_name
-from fairseq_paraphrase.formats.table import Row
 
 NO_LABEL = "none"  # as the value of --label
 VERDICT_HEADERS = ("isduplicate", "duplicate", "isparaphrase", "paraphrase")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.formats import labels
+from fairseq_paraphrase.formats.grid import Row, first_row_as_header
 from fairseq_paraphrase.formats.headers import (
     HEADER_SEARCH_ROWS,
     JUDGED_HEADERS,
@@ -14,9 +15,8 @@ from fairseq_paraphrase.formats.headers import (
     PAIR_HEADERS,
     count_known,
     header_name,
-    is_header,
 )
-from fairseq_paraphrase.formats.table import Row, Table
+from fairseq_paraphrase.formats.table import Table
 from fairseq_paraphrase.formats.text import tidy
 
 DIGITS = "0123456789"
@@ -69,16 +69,6 @@ def find_header(
             if source in names and target in names:
                 return row, names.index(source), names.index(target)
     return None
-
-
-def first_row_as_header(rows: Sequence[Row]) -> Row | None:
-    """Titles, which fill one cell, may stand above it."""
-    start = next((i for i, row in enumerate(rows[:HEADER_SEARCH_ROWS]) if row.width > 1), 0)
-    return (
-        rows[start]
-        if is_header(rows[start].cells, [it.cells for it in rows[start + 1 :]])
-        else None
-    )
 
 
 def find_layout(

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.formats import jsonl
+from fairseq_paraphrase.formats.grid import Row
 from fairseq_paraphrase.formats.headers import count_known
 from fairseq_paraphrase.formats.labels import NO_LABEL, is_paraphrase
 from fairseq_paraphrase.formats.layout import Layout, find_layout, repeats, usual_width
-from fairseq_paraphrase.formats.table import Row, read_table
+from fairseq_paraphrase.formats.table import read_table
 from fairseq_paraphrase.formats.text import align, read_lines, tidy, without_blank_end
 
 
@@ -64,7 +65,7 @@ def read_table_pairs(
     if not table.filled:
         raise InputError(f"{path}: the file holds no text")
     layout = find_layout(path, table, columns, label if use_labels else NO_LABEL)
-    corpus, header = PairCorpus(f"{table.describe()}, {layout.describe()}"), layout.header
+    corpus, header = PairCorpus(f"{table.description}, {layout.describe()}"), layout.header
     # Some programs leave out the empty cells at the end of a row.
     needed = 1 + max(layout.source, layout.targets[0], layout.label or 0)
     width = max(needed, header.width if header else usual_width(table.filled))
@@ -80,7 +81,7 @@ def read_table_pairs(
         elif header and repeats(row, header):
             corpus.skipped["repeats the header"].append(row.line)
         elif len(row.cells) < needed or row.width > width:
-            cause = f"expected {width} columns, found {len(row.cells)} ({table.describe()})"
+            cause = f"expected {width} columns, found {len(row.cells)} ({table.description})"
             raise InputError.at(path, row.line, cause)
         elif layout.label is None or is_paraphrase(path, row, layout.label):
             for target in targets_of(path, row, layout):

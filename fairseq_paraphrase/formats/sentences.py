@@ -5,16 +5,11 @@ from itertools import islice
 from pathlib import Path
 
 from fairseq_paraphrase.errors import InputError
-from fairseq_paraphrase.formats.headers import HEADER_SEARCH_ROWS, SAMPLE_ROWS, count_known
+from fairseq_paraphrase.formats.dataset import Dataset
+from fairseq_paraphrase.formats.delimited import is_prose, sample_lines
+from fairseq_paraphrase.formats.jsonl import to_cell
 from fairseq_paraphrase.formats.pairs import PairCorpus
-from fairseq_paraphrase.formats.table import (
-    SEPARATOR_HINT,
-    SEPARATORS,
-    TABLES,
-    has_tabs,
-    refuse_structured,
-    split_line,
-)
+from fairseq_paraphrase.formats.table import TABLES, refuse_structured
 from fairseq_paraphrase.formats.text import read_lines, stream_lines, suffix_of, tidy
 
 TREEBANK = {"``": '"', "''": '"', "-lrb-": "(", "-rrb-": ")"}
@@ -26,12 +21,7 @@ def is_plain_text(path: Path, encoding: str | None = None) -> bool:
     if suffix_of(path) in TABLES:
         return False
     refuse_structured(path)
-    sample = [line for line in read_lines(path, encoding) if line.strip()][:SAMPLE_ROWS]
-    if not sample or SEPARATOR_HINT.fullmatch(sample[0]) or has_tabs(sample):
-        return False
-    rows = (split_line(line, it) for line in sample[:HEADER_SEARCH_ROWS] for it in SEPARATORS)
-    terse = (cells for cells in rows if all(len(cell.split()) <= 3 for cell in cells))
-    return not any(count_known(cells) > 1 for cells in terse)
+    return is_prose(sample_lines(read_lines(path, encoding)))
 
 
 def looks_tokenized(lines: Sequence[str]) -> bool:
@@ -92,3 +82,15 @@ def stream_sentences(
             while stretch:
                 yield from detokenize(stretch) if rejoin else stretch
                 stretch = list(islice(lines, STRETCH))
+
+
+def column_as_sentences(data: Dataset, tokenized: bool | None) -> PairCorpus:
+    corpus = PairCorpus(f"the column {data.names[data.column]}, as plain text", unit="sentences")
+    rows = list(data.rows())
+    texts = [to_cell(data.text_of(row, data.column)) for row in rows]
+    if looks_tokenized(texts) if tokenized is None else tokenized:
+        texts = detokenize(texts)
+        corpus.notes.append("detokenised it; --detokenize off keeps the text as it is")
+    for row, text in zip(rows, texts, strict=True):
+        corpus.add(row.line, text, text)
+    return corpus

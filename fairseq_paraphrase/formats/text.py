@@ -6,6 +6,7 @@ import io
 import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,23 @@ def wording(sentence: str) -> str:
     return str(PUNCTUATION_AND_SPACE.sub("", tidy(sentence).casefold()))
 
 
+class Lines:
+    """A file's lines without their ends, read anew for each pass."""
+
+    def __init__(self, path: Path, encoding: str | None) -> None:
+        with opened(path) as data:
+            self.path, self.encoding = path, encoding_of(data, path, encoding, seekable=True)
+
+    def __iter__(self) -> Iterator[str]:
+        with opened(self.path) as data:
+            yield from decode_lines(data, self.path, self.encoding)
+
+    def as_typed(self) -> Iterator[str]:
+        """With their ends and UTF-8's byte order mark, and of any length."""
+        with opened(self.path) as data:
+            yield from decode_lines(data, self.path, self.encoding.removesuffix("-sig"), True)
+
+
 def read_lines(path: Path, encoding: str | None = None) -> list[str]:
     """The file's lines without their ends."""
     try:
@@ -45,14 +63,34 @@ def read_lines(path: Path, encoding: str | None = None) -> list[str]:
 
 
 def stream_lines(file: io.BufferedReader, name: Path, encoding: str | None) -> Iterator[str]:
-    """Each line as soon as it has arrived. A byte order mark overrides ``encoding``."""
-    data: Any = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(GZIP) else file
+    """Each line as soon as it has arrived."""
+    with unpacked(file, name) as data:
+        yield from decode_lines(data, name, encoding_of(data, name, encoding, file.seekable()))
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Any]:
+    """The bytes that a file holds, whether it is compressed or not."""
     try:
-        if not encoding or data.peek(3).startswith(BYTE_ORDER_MARKS):
-            encoding = detect_encoding(sample_of(data, file.seekable()), name)
-        yield from decode_lines(data, name, encoding)
+        with path.open("rb") as file, unpacked(file, path) as data:
+            yield data
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}") from None
+
+
+@contextmanager
+def unpacked(file: io.BufferedReader, name: Path) -> Iterator[Any]:
+    try:
+        yield gzip.GzipFile(fileobj=file) if file.peek(2).startswith(GZIP) else file
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{name}: the compressed file is damaged ({error})") from None
+
+
+def encoding_of(data: io.BufferedReader, name: Path, named: str | None, seekable: bool) -> str:
+    """A byte order mark overrides the encoding that was named."""
+    if named and not data.peek(3).startswith(BYTE_ORDER_MARKS):
+        return named
+    return detect_encoding(sample_of(data, seekable), name)
 
 
 def sample_of(file: io.BufferedReader, seekable: bool) -> bytes:
@@ -67,23 +105,26 @@ def sample_of(file: io.BufferedReader, seekable: bool) -> bytes:
     return sample[: sample.rfind(b"\n") + 1] or sample
 
 
-def decode_lines(file: io.BufferedReader, name: Path, encoding: str) -> Iterator[str]:
+def decode_lines(
+    file: io.BufferedReader, name: Path, encoding: str, as_typed: bool = False
+) -> Iterator[str]:
+    newline, most = ("", -1) if as_typed else (None, LONGEST_LINE + 1)
     try:
         # Not str.splitlines, which also breaks at form feeds and Unicode separators.
-        text = io.TextIOWrapper(file, encoding, errors="surrogateescape")
+        text = io.TextIOWrapper(file, encoding, errors="surrogateescape", newline=newline)
     except LookupError:
         raise InputError(f"--encoding: {encoding!r} is not a text encoding") from None
     try:
-        for number, line in enumerate(iter(lambda: text.readline(LONGEST_LINE + 1), ""), 1):
+        for number, line in enumerate(iter(lambda: text.readline(most), ""), 1):
             if "\0" in line:
                 raise InputError.at(name, number, "holds a NUL byte, so this is not a text file")
-            if len(line) > LONGEST_LINE and not line.endswith("\n"):
+            if len(line) == most and not line.endswith("\n"):
                 raise InputError.at(name, number, f"is longer than {LONGEST_LINE:,} characters")
             if not line.isascii() and BAD_BYTE.search(line):
                 cause = f"not {encoding} text; name the file's encoding, as in --encoding cp1250"
                 raise InputError.at(name, number, cause)
             # Files that were joined end to end carry byte order marks on later lines too.
-            yield line.rstrip("\n").lstrip(BOM)
+            yield line if as_typed else line.rstrip("\n").lstrip(BOM)
     except UnicodeError as error:
         raise InputError(f"{name}: not {encoding} text ({error})") from None
     finally:

@@ -1,18 +1,14 @@
-"""Writing a data set as CSV, TSV, JSON Lines or plain text, whole or not at all."""
+"""Writing a file whole or not at all, with cells that no spreadsheet runs."""
 
 import csv
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain
-from operator import ne
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 from fairseq_paraphrase.errors import InputError
-from fairseq_paraphrase.formats import jsonl
-from fairseq_paraphrase.formats.dataset import Dataset
 
 # A spreadsheet strips leading spaces, and the quote marks of a file that was written unquoted.
 OPENING = re.compile(r'[\s"]*(?:(?P<equals>[=\uff1d])|[+\-@\uff0b\uff0d\uff20])')
@@ -61,36 +57,6 @@ def replacing(out: Path) -> Iterator[TextIO]:
         raise InputError(f"{out}: {error.strerror}") from None
     finally:
         scratch.unlink(missing_ok=True)
-
-
-def write_dataset(out: Path, like: Dataset, rows: Iterable[dict[int, Any]], escape: bool) -> int:
-    """Gives the number of cells escaped. A table in a ``.txt`` file is tab-separated."""
-    suffix, escaped = out.suffix.lower(), 0
-
-    def safe(cells: list[str]) -> list[str]:
-        nonlocal escaped
-        written = list(map(escape_formula, cells))
-        escaped += sum(map(ne, written, cells))
-        return written
-
-    with replacing(out) as file:
-        if suffix in jsonl.SUFFIXES:
-            if len(set(like.names)) < len(like.names):
-                raise InputError(f"--out {out}: JSON cannot hold two columns of one name")
-            objects = ({like.names[i]: value for i, value in row.items()} for row in rows)
-            file.writelines(f"{jsonl.to_json(members)}\n" for members in objects)
-        elif suffix == ".txt" and like.plain:
-            file.writelines(f"{row[like.column]}\n" for row in rows)
-        else:
-            columns = range(len(like.names))
-            body = ([jsonl.to_cell(row.get(column)) for column in columns] for row in rows)
-            header = [list(map(jsonl.to_cell, like.names))] if like.has_header else []
-            lines = (safe(cells) if escape else cells for cells in chain(header, body))
-            if suffix == ".csv" or like.quoted:
-                write_quoted(file, lines, "," if suffix == ".csv" else "\t")
-            else:  # tab-separated as it came, where quote marks are text
-                file.writelines("\t".join(cells) + "\n" for cells in lines)
-    return escaped
 
 
 def write_quoted(file: TextIO, lines: Iterable[list[str]], separator: str) -> None:

@@ -17,9 +17,9 @@ from fairseq_paraphrase.data.splits import (
     split_pairs,
 )
 from fairseq_paraphrase.errors import InputError
-from fairseq_paraphrase.formats.dataset import column_as_sentences, read_dataset
+from fairseq_paraphrase.formats.files import read_dataset
 from fairseq_paraphrase.formats.pairs import PairCorpus, read_aligned_pairs, read_table_pairs
-from fairseq_paraphrase.formats.sentences import is_plain_text, read_sentences
+from fairseq_paraphrase.formats.sentences import column_as_sentences, is_plain_text, read_sentences
 from fairseq_paraphrase.formats.text import SWITCH
 from fairseq_paraphrase.storage.prepared import check_destination, write_prepared
 from fairseq_paraphrase.tokenizers.context_vectors import context_vectors

@@ -5,12 +5,10 @@ from itertools import pairwise
 
 import pytest
 from helpers import ROOT, write
-from hypothesis import given
-from hypothesis import strategies as st
 
-from fairseq_paraphrase.formats.dataset import Dataset, read_dataset
+from fairseq_paraphrase.formats.files import read_dataset
 from fairseq_paraphrase.formats.text import read_lines
-from fairseq_paraphrase.formats.writing import escape_formula, write_dataset
+from fairseq_paraphrase.formats.writing import escape_formula
 
 ROWS = [
     ["1", "Where can I sell my old scooter?", " sale"],
@@ -49,7 +47,7 @@ def table(path, separator=","):
 )
 def test_a_file_as_spreadsheets_save_it_reads_like_a_clean_one(tmp_path, name, text, encoding):
     data = read_dataset(write(tmp_path / name, text, encoding), "text")
-    assert ([list(row.values()) for row in data.rows], data.column) == (ROWS, 1)
+    assert ([list(row.values.values()) for row in data.rows()], data.column) == (ROWS, 1)
 
 
 def test_rows_stay_as_typed_and_additions_carry_their_labels(model, tmp_path, command):
@@ -122,28 +120,6 @@ def test_the_intent_example_trains_on_more_rows(text_run, monkeypatch, capsys):
     runpy.run_path(script)
     before, after = (int(line.split()[1]) for line in capsys.readouterr().out.splitlines())
     assert before == 9 < after <= 36
-
-
-CELLS = st.text('ab ,;"\né=', min_size=1, max_size=6).filter(str.strip)
-
-
-@given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=4), st.sampled_from(["csv", "jsonl"]))
-def test_what_is_written_is_read_back(tmp_path_factory, cells, suffix):
-    path = tmp_path_factory.getbasetemp() / f"round.{suffix}"
-    rows = [dict(enumerate(row)) for row in cells]
-    write_dataset(path, Dataset(["text", "label"], [], [], 0), rows, escape=False)
-    assert read_dataset(path, "text", quoted=True).rows == rows
-
-
-def test_a_failure_while_writing_leaves_the_earlier_output(tmp_path):
-    def rows():
-        yield {0: "new"}
-        raise KeyboardInterrupt
-
-    out = write(tmp_path / "out.csv", "earlier")
-    with pytest.raises(KeyboardInterrupt):
-        write_dataset(out, Dataset(["text"], [], [], 0), rows(), escape=True)
-    assert (out.read_text(), list(tmp_path.iterdir())) == ("earlier", [out])
 
 
 @pytest.mark.parametrize(

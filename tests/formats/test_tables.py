@@ -6,7 +6,7 @@ import json
 import pytest
 from helpers import ROOT, write
 
-from fairseq_paraphrase.formats.dataset import read_dataset
+from fairseq_paraphrase.formats.files import read_dataset
 from fairseq_paraphrase.formats.pairs import read_table_pairs
 
 TABLES = ROOT / "tests" / "tables"
@@ -14,6 +14,10 @@ MODEL = ROOT / "examples" / "models" / "quora-small"
 AGE = [("How old is it?", "What is its age?")]
 HOT, WARM, COLD = "It is hot.", "The weather is warm.", "It is cold."
 INTENTS = ["How do I freeze my card?", "Where is my refund?", "Please freeze it.", "Refund me now."]
+
+
+def texts_of(data):
+    return [data.text_of(row, data.column) for row in data.rows()]
 
 
 def with_column(header, first, second):
@@ -49,20 +53,23 @@ def augmented(tmp_path, command):
 )
 def test_the_text_of_a_data_set_is_found(name, texts):
     data = read_dataset(TABLES / name, None)
-    assert list(map(data.text_of, data.rows)) == texts
+    assert texts_of(data) == texts
 
 
 @pytest.mark.parametrize("name", ["excel-de.csv", "excel-unicode.txt", "titled.csv"])
 def test_one_table_reads_the_same_however_it_was_saved(name):
-    clean = read_dataset(TABLES / "intents.csv", None).rows
-    assert read_dataset(TABLES / f"intents.{name}", None).rows == clean
+    clean, saved = (
+        [row.values for row in read_dataset(TABLES / f"intents.{it}").rows()]
+        for it in ("csv", name)
+    )
+    assert saved == clean
     assert clean[2] == {0: "003", 1: 'What does "pending" mean on my café bill?', 2: "billing"}
 
 
 @pytest.mark.parametrize("header", ["id,text\n", "Nummer,Frage\n", "Our questions\nid,body\n", ""])
 def test_a_numbered_column_leaves_a_header_alone(tmp_path, header):
     data = read_dataset(write(tmp_path / "a.csv", f"{header}1,{HOT}\n2,{WARM}\n"), "2")
-    assert list(map(data.text_of, data.rows)) == [HOT, WARM]
+    assert texts_of(data) == [HOT, WARM]
 
 
 @pytest.mark.parametrize(
@@ -140,20 +147,9 @@ def test_score_takes_pairs_whatever_their_labels(command):
     assert [json.loads(line)["target"] for line in lines] == ["A man plays guitar.", WARM]
 
 
-@pytest.mark.parametrize(
-    ("name", "flags", "message"),
-    [
-        ("array.json", [], "line 1: holds a JSON array"),
-        ("sheet.xlsx", [], "is not text but application/"),
-        ("rasa.yml", [], ".yml files are not read"),
-        ("offsets.jsonl", [], "line 1: 'entities' holds character offsets"),
-        ("tags.tsv", ["--column", "tokens"], "line 2: 'tags' holds a tag for each word"),
-        ("two_columns.csv", ["--column", "1", "--column", "question1"], "one column twice"),
-    ],
-)
-def test_what_augment_would_damage_is_refused(tmp_path, fails, name, flags, message):
-    out = tmp_path / "out.csv"
-    assert message in fails("augment", TABLES / name, *flags, "--model", "none", "--out", out)
+def test_a_column_is_named_once(tmp_path, fails):
+    flags = ["--column", "1", "--column", "question1", "--out", tmp_path / "out.csv"]
+    assert "one column twice" in fails("augment", TABLES / "two_columns.csv", *flags)
 
 
 def test_signs_stay_as_typed_and_formulas_are_counted(augmented):

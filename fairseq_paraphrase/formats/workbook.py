@@ -1,0 +1,130 @@
+"""Excel workbooks, through openpyxl. Text is written as text, and never as a formula."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from datetime import date, time, timedelta
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from fairseq_paraphrase.errors import InputError, counted
+from fairseq_paraphrase.formats.dataset import Dataset, Output, Reading, Record
+from fairseq_paraphrase.formats.grid import Row, narrow, read_grid
+from fairseq_paraphrase.formats.jsonl import Number, to_cell
+from fairseq_paraphrase.formats.text import opened
+
+MOST_ROWS, LONGEST_CELL, MOST_DIGITS = 1_048_576, 32_767, 15  # Excel's limits
+NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+class Typed(str):
+    """The spelling of a number, a date or a truth value."""
+
+    value: Any
+
+
+@contextmanager
+def workbook(path: Path, formulas: bool = False) -> Iterator[Any]:
+    import openpyxl  # slow to import
+
+    with opened(path) as file:
+        try:
+            # It warns of styles and extensions that it would not save.
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                book = openpyxl.load_workbook(file, read_only=True, data_only=not formulas)
+            with closing(book):
+                yield book
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:  # a damaged workbook can raise almost anything
+            raise InputError(f"{path}: is not a readable .xlsx workbook ({error!r:.80})") from None
+
+
+def sheet_names(path: Path) -> list[str]:
+    with workbook(path) as book:
+        sheets = sorted(book.worksheets, key=lambda sheet: sheet.sheet_state != "visible")
+        return [sheet.title for sheet in sheets]
+
+
+def sheet_rows(path: Path, name: str) -> Iterator[Row]:
+    """A formula gives its stored result, or its own text if it was never computed."""
+    with workbook(path) as results, workbook(path, formulas=True) as formulas:
+        sheets = results[name], formulas[name]
+        for sheet in sheets:
+            sheet.reset_dimensions()  # some programs store a wrong size
+        for number, rows in enumerate(zip(*sheets, strict=True), 1):
+            pairs = zip(*rows, strict=True)
+            cells = [b if a.value is None and a.data_type != "str" else a for a, b in pairs]
+            yield narrow(path, Row(number, list(map(spelling, cells))))
+
+
+def spelling(cell: Any) -> str:
+    if cell.value is None or isinstance(cell.value, str):
+        return cell.value or ""
+    if type(cell.value) is int and re.fullmatch("00+", cell.number_format):
+        return str(cell.value).zfill(len(cell.number_format))  # an id that is shown as 003
+    typed = Typed(to_cell(cell.value))
+    typed.value = cell.value
+    return typed
+
+
+def read(path: Path, reading: Reading) -> Dataset:
+    """The first sheet that has the column of text."""
+    refusals = []
+    for name in (names := sheet_names(path)):
+        try:
+            grid = read_grid(path, partial(sheet_rows, path, name), reading.column, "a workbook")
+            break
+        except InputError as error:
+            refusals.append(error)
+    else:
+        raise refusals[0] if refusals else InputError(f"{path}: the file holds no text")
+    if len(names) > 1:
+        others = counted(len(names) - 1, "other sheet")
+        grid.notes.append(f"read the sheet {name!r}, and left out {others}")
+
+    def rows() -> Iterator[Record]:
+        for line, cells, _ in grid.rows():
+            yield Record(line, {i: getattr(it, "value", it or None) for i, it in cells.items()})
+
+    return replace(grid, names=list(map(str, grid.names)), rows=rows, unit="row")
+
+
+def write(data: Dataset, out: Output) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    def cell_of(line: int, value: Any) -> Any:
+        if isinstance(value, Number) and re.fullmatch(r"-?\d+(\.\d*[1-9])?", value):
+            value = float(value) if len(value) <= MOST_DIGITS else value
+        if value is None or stays_typed(value):
+            return value
+        if len(text := to_cell(value)) > LONGEST_CELL or NOT_IN_XML.search(text):
+            cause = f"a control character or over {LONGEST_CELL:,} characters in a cell"
+            raise data.error(line, f"a workbook cannot hold {cause}; choose another --out")
+        cell = WriteOnlyCell(sheet, text)
+        cell.data_type, cell.number_format = "s", "@"
+        return cell if text else None
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet()
+    header = [Record(1, dict(enumerate(data.names)))] if data.has_header else []
+    try:
+        for number, (line, values, _) in enumerate(chain(header, data.rows()), 1):
+            if number > MOST_ROWS:
+                raise InputError(f"--out {out.path}: a sheet holds only {MOST_ROWS:,} rows")
+            sheet.append([cell_of(line, values.get(it)) for it in range(len(data.names))])
+    finally:  # saving also ends openpyxl's own scratch file
+        book.save(out.file.buffer)
+
+
+def stays_typed(value: Any) -> bool:
+    """Excel would round a long number, and has no time zones."""
+    if isinstance(value, int | float):
+        return abs(value) < 10**MOST_DIGITS
+    return isinstance(value, date | time | timedelta) and not getattr(value, "tzinfo", None)
