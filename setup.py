@@ -42,6 +42,7 @@ setup(
         "jinja2>=3",
         "langcodes>=3.3",
         "loky>=3.4",
+        "markdown-it-py>=3",
         "numpy>=1.25",
         "openpyxl>=3.1",
         "py3langid>=0.3",

@@ -7,7 +7,10 @@ import regex
 from fairseq_paraphrase.words import ENGLISH_WORDS, words_of
 
 # Names, amounts, dates and codes as they stand in prose, unlike addresses, slots and markup.
-PROSE = regex.compile(r"[\p{Sc}#+\-]?[\p{L}\p{N}]+(?:(?:[.,:/\-]| \p{Sc}?)[\p{L}\p{N}]+)*%?")
+PROSE = regex.compile(
+    r"""(["']?)[\p{Sc}#+\-]?[\p{L}\p{N}]+(?:(?:[.,:/&'\-]|\.? (?:& )?\p{Sc}?)[\p{L}\p{N}]+)*"""
+    r"[%.,?!]?\1|&"
+)
 LONGEST_PROSE = 16  # tokens
 PLACEHOLDERS = 40
 

@@ -10,6 +10,7 @@ from fairseq_paraphrase.formats.text import wording
 from fairseq_paraphrase.generators.interface import Generator
 from fairseq_paraphrase.results import Paraphrase, Paraphrases
 from fairseq_paraphrase.rewriting import segments
+from fairseq_paraphrase.rewriting.markup import prose_of
 from fairseq_paraphrase.rewriting.masking import Masked, Part, mask
 from fairseq_paraphrase.rewriting.names import names_in
 from fairseq_paraphrase.rewriting.request import Request, Wanted
@@ -21,7 +22,8 @@ FEWEST_OPENING_WORDS = 4
 
 
 def take_apart(wanted: Wanted, request: Request, generator: Generator) -> Iterator[Part]:
-    text, given = wanted.text.text, [span[:2] for span in wanted.text.spans]
+    whole, given = wanted.text.text, [span[:2] for span in wanted.text.spans]
+    text = prose_of(whole)
     given += Terms.of(tuple(request.keep)).spans_in(text) + Terms(wanted.keep).spans_in(text)
     fixed = fixed_spans(text, given)
     for start, end in segments.sentences(text, fixed, request.language):
@@ -29,7 +31,7 @@ def take_apart(wanted: Wanted, request: Request, generator: Generator) -> Iterat
         spans = [(left - start, right - start) for left, right in inside]
         length, masked = readable_part(text[start:end], spans, generator)
         if masked:
-            yield Part(text, start, start + length, masked, wanted.label)
+            yield Part(whole, start, start + length, masked, wanted.label)
 
 
 def readable_part(

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from fairseq_paraphrase.formats.text import tidy
 from fairseq_paraphrase.generators.lexicon import Lexicon
+from fairseq_paraphrase.rewriting.markup import visible
 from fairseq_paraphrase.rewriting.spans import Range, occurrences
+from fairseq_paraphrase.rewriting.surface import straight_quotes
 from fairseq_paraphrase.words import WORD, numbers_in, words_of
-
-STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 
 
 class Unmasked(NamedTuple):
@@ -39,7 +39,8 @@ class Masked:
         for start, end, stand_in in found:
             text += output[place:start]
             starts.append(len(text))
-            text, place = text + self.originals[stand_in], end
+            text += self.originals[stand_in]
+            place = end + (text.endswith(".") and output[end:] == ".")  # as after "the U.S."
         return Unmasked(text + output[place:], tuple(starts))
 
 
@@ -63,16 +64,15 @@ def mask(sentence: str, spans: Sequence[Range], lexicon: Lexicon) -> Masked | No
     free = [sentence[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
     if not any(map(str.isalpha, "".join(free))):
         return None
-    if not lexicon.can_spell("\u2019"):
-        free = [part.translate(STRAIGHT_QUOTES) for part in free]
-
+    free = [straight_quotes(part, sentence) for part in free]
     rest = " ".join(free)
     taken = set(words_of(rest))
     chosen: dict[str, str] = {}
     text, required = free[0], []
     for (start, end), after in zip(spans, free[1:], strict=True):
         if (original := sentence[start:end]) not in chosen:
-            options = (it for it in lexicon.stand_ins(original, taken) if it.lower() not in taken)
+            offered = lexicon.stand_ins(straight_quotes(visible(original), sentence), taken)
+            options = (it for it in offered if it.lower() not in taken)
             choice = next((it for it in options if not occurrences(it, rest)), "")
             if not choice:
                 return None

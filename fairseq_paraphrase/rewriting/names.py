@@ -30,7 +30,7 @@ def names_in(sentence: str, lexicon: Lexicon) -> list[Range]:
         if unit is words[0]:
             unusual = text.istitle() and lexicon.is_unusual(text)
             return capitals_tell and len(text) > 1 and (text.isupper() or unusual)
-        return capitals_tell
+        return capitals_tell or (len(text) > 1 and text.isupper() and not sentence.isupper())
 
     spans = [unit.span() for unit in units if is_name(unit)]
     return merged(sentence, spans, across_spaces=True)

@@ -10,7 +10,9 @@ from fairseq_paraphrase.generators.interface import Generator, Output, Prompt
 from fairseq_paraphrase.languages import language_of
 from fairseq_paraphrase.rewriting import ranking, rules, surface
 from fairseq_paraphrase.rewriting.combining import combinations
+from fairseq_paraphrase.rewriting.markup import visible
 from fairseq_paraphrase.rewriting.masking import Masked, Part
+from fairseq_paraphrase.rewriting.quantities import quantities_in
 from fairseq_paraphrase.rewriting.ranking import Aim, Draft
 from fairseq_paraphrase.rewriting.request import Request
 from fairseq_paraphrase.rewriting.searches import aim_for, searches_for
@@ -38,7 +40,7 @@ class Job:
     def pair_to_check(self, draft: Draft) -> Pair:
         if len(self.sentence) > LONGEST_CHECKED:
             return self.masked.text, draft.output.text
-        return self.sentence, draft.text
+        return visible(self.sentence), visible(draft.text)
 
     def accepted(self, drafts: list[Draft], tuning: Tuning) -> list[Draft]:
         """The surest first."""
@@ -132,8 +134,11 @@ class Rewriter:
             return None
         if lexicon.lowercase:
             text = surface.restore_case(text, job.sentence, lexicon.common)
-        whole, starts = job.masked.unmask(surface.match_edges(text, job.sentence)) or ("", ())
+        text = surface.match_quotes(surface.match_edges(text, job.sentence), job.sentence)
+        whole, starts = job.masked.unmask(text) or ("", ())
         if not whole or wording(whole) == wording(job.sentence):
+            return None
+        if quantities_in(whole) != quantities_in(job.sentence):
             return None
         if self.generator.tuning.least_change and not changed_share(whole, job.sentence):
             return None

@@ -9,8 +9,11 @@ from fairseq_paraphrase.generators.lexicon import Lexicon
 from fairseq_paraphrase.words import NEGATION, words_of
 
 LENGTHS = (0.4, 2.5)  # in characters, relative to the input
-INNER_ENDING = regex.compile(r"[.?!]\W*\s\W*\w|[?!]\w")
-PAIRED_MARKS = (("(", ")"), ("[", "]"), ("{", "}"))
+INNER_ENDING = regex.compile(r"[.?!]\W*\s\W*\w|[?!]\w|\.\p{L}")
+PAIRED_MARKS = (("(", ")"), ("[", "]"), ("{", "}"), ("\u00ab", "\u00bb"))
+OPENING_QUOTE = regex.compile(r"(?<!\S)'\w(?!.*'(?!\w))")  # that nothing closes
+MARKUP = regex.compile(r"[*_|~`<>&#%\\\[\]{}\t\n]")
+DOUBLE_NEGATION = regex.compile(rf"(?:{NEGATION.pattern}) (?:not|never)\b", regex.IGNORECASE)
 
 
 def content_change(output: str, source: str, lexicon: Lexicon) -> tuple[float, int]:
@@ -36,7 +39,14 @@ def repeats_itself(output: str, source: str, lexicon: Lexicon) -> bool:
 
 
 def unpaired_marks(text: str) -> int:
-    return text.count('"') % 2 + sum(abs(text.count(a) - text.count(b)) for a, b in PAIRED_MARKS)
+    quotes = text.count('"') % 2 + len(OPENING_QUOTE.findall(text))
+    return quotes + sum(abs(text.count(a) - text.count(b)) for a, b in PAIRED_MARKS)
+
+
+def keeps_markup(output: str, source: str) -> bool:
+    """No character that means something in a template comes or goes, but "&" may become a word."""
+    own, given = (Counter(MARKUP.findall(text)) for text in (output, source))
+    return own <= given and set(given - own) <= set("&<>~#%")
 
 
 def keeps_negation(output: str, source: str) -> bool:
@@ -51,5 +61,9 @@ def is_well_formed(output: str, source: str, lexicon: Lexicon) -> bool:
         and "\ufffd" not in output
         and not repeats_itself(output, source, lexicon)
         and unpaired_marks(output) <= unpaired_marks(source)
-        and len(INNER_ENDING.findall(output)) <= len(INNER_ENDING.findall(source))
+        and keeps_markup(output, source)
+        and all(
+            len(fault.findall(output)) <= len(fault.findall(source))
+            for fault in (INNER_ENDING, DOUBLE_NEGATION)
+        )
     )

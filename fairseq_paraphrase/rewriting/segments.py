@@ -9,7 +9,9 @@ import sentencex
 from fairseq_paraphrase.rewriting.spans import Range
 
 LINE = regex.compile(r"[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
-LIST_MARK = regex.compile(r"\s*(?:(?:[-*>#\u2022]+|\d{1,3}[.)])\s+)?")
+LIST_MARK = regex.compile(
+    r"\s*(?:(?:[-+*#\u2013\u2022]+|\d{1,3}[.)]|\(?[a-z\d]\)|\[[ xX]\]|\[\^\w+\]:)\s+|>\s*)*"
+)
 SURROGATE = regex.compile(r"[\ud800-\udfff]")
 CLAUSE_END = regex.compile(r"(?<=\S)(?=[,;:]\s|[\uff0c\uff1b]|\s[-\u2013\u2014(])")
 

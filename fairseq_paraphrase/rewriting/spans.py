@@ -8,20 +8,25 @@ from typing import Literal
 
 import regex
 
+from fairseq_paraphrase.rewriting.literals import HINT, LITERAL
+from fairseq_paraphrase.rewriting.markup import PAIR
 from fairseq_paraphrase.words import NUMBER_WORDS, WORD, W, words_of
 
 Range = tuple[int, int]  # the start and the end of a span
 
 NORMAL_FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
-LITERAL = regex.compile(
+# Dotted abbreviations and initials, names with an ampersand or a mark, and short quotations.
+NAME = regex.compile(
     r"""
-      (?i:\b(?:[a-z]{2,12}://|www\.|mailto:))[^\s<>"]*[^\s<>"'.,;:!?)\]]\)?(?<=\([^\s()]*\)|[^)])
-    | \{\{[^{}\n]{0,200}\}\} | \$?\{[^{}\n]{0,200}\} | %\(\w+\)[a-z] | %(?:\d\$)?[sdf]\b
-    | </?[^\s<>\d][^<>\n]{0,200}> | \[\[?[^\s\[\]]{1,60}\]\]? | `[^`\n]{1,200}`
-    | (?<!\S)(?:~?/|\.{1,2}/|[A-Za-z]:\\|--)[\w./\\=\-]*\w
+      \b(?:\p{L}\p{Ll}?\.){2,}
+    | \b(?:Mrs?|Ms|Dr|Prof|St|Jr|Sr|Inc|Ltd|Corp|Co|(?!I)\p{Lu})\.(?=[ ,])
+    | \b\w++(?:&\w++)+ | \b\p{Lu}\w*+[ ]&(?:amp;)?[ ]\p{Lu}\w*+ | \b\w++[\u2122\u00ae]
+    | (?<![\w"'])(?:&quot;|["'\u2018\u201c\u201e\u00ab])\w[^\s"\u201c\u201d]{0,40}?
+      (?:[ ][^\s"\u201c\u201d]{1,40}?){0,3}?(?:&quot;|["'\u2019\u201c\u201d\u00bb])(?!\w)
     """,
     regex.VERBOSE,
 )
+NAME_HINT = regex.compile(r"""[&"\u00ab\u00ae\u2018\u201c\u201e\u2122]|\..|\B'""")
 # Words with what may be attached to or inside a number, an address or an identifier.
 COMPOUND = regex.compile(
     rf"(?:(?<!{W})[\-+\u2212~#@\p{{Sc}}]{{1,2}}|(?<!\S)\.(?=\d))?{W}++"
@@ -29,7 +34,7 @@ COMPOUND = regex.compile(
     rf"(?:(?<=\d)(?:[%\p{{Sc}}]|\u00b0[CF]?)|[+#]++(?!{W}))?",
     regex.V1,
 )
-TECHNICAL = regex.compile(r"[\p{N}@_#+\p{Sc}]|\p{L}\.\p{L}|\p{Ll}\p{Lu}")
+TECHNICAL = regex.compile(r"[\p{N}@_#+\p{Sc}]|\p{L}\.\p{L}|/\w+/|\p{Ll}\p{Lu}")
 
 
 class Terms:
@@ -53,8 +58,14 @@ class Terms:
 
 
 def fixed_spans(text: str, given: Iterable[Range] = ()) -> list[Range]:
-    """Numbers, addresses, template slots, identifiers, and the words of the ``given`` spans."""
-    spans = [match.span() for match in LITERAL.finditer(text)]
+    """Numbers, addresses, placeholders, marked-up words, and the words of the ``given`` spans."""
+    spans = []
+    if HINT.search(text):
+        spans += [match.span() for match in PAIR.finditer(text)]
+        for match in LITERAL.finditer(text):  # an entity may be a letter of a word
+            spans.append(with_words(text, *match.span()) if match[0][0] == "&" else match.span())
+    if NAME_HINT.search(text):
+        spans += [match.span() for match in NAME.finditer(text)]
     if TECHNICAL.search(text) or not NUMBER_WORDS.isdisjoint(words_of(text)):
         spans += [
             match.span()
@@ -68,6 +79,12 @@ def splits_word(text: str, place: int) -> bool:
     return 0 < place < len(text) and bool(WORD.fullmatch(text, place - 1, place + 1))
 
 
+def with_words(text: str, start: int, end: int) -> Range:
+    """With the words that touch it."""
+    start -= start > 0 and text[start - 1].isalnum()
+    return whole_words(text, start, end + text[end : end + 1].isalnum())
+
+
 def whole_words(text: str, start: int, end: int) -> Range:
     while splits_word(text, start):
         start -= 1
@@ -77,7 +94,7 @@ def whole_words(text: str, start: int, end: int) -> Range:
 
 
 def occurrences(term: str, text: str) -> list[Range]:
-    """Where the term stands in any case, but not inside a longer word."""
+    """Where the term stands in any case and with any quotes, but not inside a longer word."""
     spans = (match.span() for match in pattern_of(term).finditer(text, overlapped=True))
     return [span for span in spans if not any(splits_word(text, edge) for edge in span)]
 
@@ -85,6 +102,8 @@ def occurrences(term: str, text: str) -> list[Range]:
 @lru_cache(maxsize=4096)
 def pattern_of(term: str) -> "regex.Pattern[str]":
     spaced = r"\s+".join(regex.escape(part) for part in term.split())
+    for quotes in ("['\u2018\u2019]", '["\u201c\u201d]'):
+        spaced = regex.sub(quotes, quotes, spaced)
     return regex.compile(spaced, regex.V1 | regex.IGNORECASE, cache_pattern=False)
 
 

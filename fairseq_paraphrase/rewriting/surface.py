@@ -1,4 +1,4 @@
-"""Giving an output the capitals and the ending of its input."""
+"""Giving an output the capitals, the quotes and the ending of its input."""
 
 from collections.abc import Collection
 
@@ -6,7 +6,9 @@ import regex
 
 from fairseq_paraphrase.words import WORD
 
-ENDING = regex.compile(r"[.?!\u2026\u3002\uff01\uff1f]+$")
+ENDING = regex.compile(r"(?r)(\s*)([.?!:;,\u2026\u3002\uff01\uff1f]+)$")
+CLOSED_ENDING = regex.compile(r"""(?r)[.?!]["')\u2019\u201d]+$""")
+STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 FIRST_LETTER = regex.compile(r"^([\p{P}\s]*)(\p{L})")
 
 
@@ -18,7 +20,7 @@ def restore_case(output: str, source: str, common: Collection[str]) -> str:
     forms = {"i": "I"} if not source.islower() else {}
     if first.lower() not in common:  # a common word has its capital from its place alone
         forms[first.lower()] = first
-    forms |= {word.lower(): word for word in reversed(others)}
+    forms |= {word.lower(): word for word in sorted(others)}  # of "IT" and "it", the latter
     return str(WORD.sub(lambda word: forms.get(word[0], word[0]), output))
 
 
@@ -29,7 +31,28 @@ def match_edges(output: str, source: str) -> str:
         output = FIRST_LETTER.sub(lambda match: match[1] + match[2].upper(), output)
     elif source.islower():
         output = output.lower()
-    if source[-1].isalnum():
-        return str(ENDING.sub("", output)).rstrip()
-    ending = ENDING.search(source)
-    return output + ending[0] if ending and output[-1:].isalnum() else output
+    ending, own = ENDING.search(source), ENDING.search(output)
+    if CLOSED_ENDING.search(output) or (not ending and CLOSED_ENDING.search(source)):
+        return output
+    bare = output[: own.start()] if own else output
+    if not ending:
+        return bare
+    # A question may become a request, and a request a question.
+    turned = own and own[2][-1] in ".?" and ending[2][-1] in ".?!" and own[2][-1] not in ending[2]
+    return bare + ending[1] + (own if own and turned else ending)[2]
+
+
+def straight_quotes(text: str, source: str) -> str:
+    """Models know these best. German quotes stay, as they could not be told apart again."""
+    return text if text.isascii() or "\u201e" in source else text.translate(STRAIGHT_QUOTES)
+
+
+def match_quotes(output: str, source: str) -> str:
+    """Typographic quotes and apostrophes, where the source has only those."""
+    if source.isascii() or straight_quotes(source, source) == source:
+        return output
+    for straight, opening, closing in ("'\u2018\u2019", '"\u201c\u201d'):
+        if straight not in source:
+            output = regex.sub(rf"(?<![^\s(\[\u2014\"\u2018]){straight}", opening, output)
+            output = output.replace(straight, closing)
+    return output

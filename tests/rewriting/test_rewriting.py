@@ -89,7 +89,8 @@ TEXTS = st.lists(st.sampled_from(BITS), max_size=25).map("".join) | st.text(max_
         *["a.b+c@example.org", "https://example.org/a?b=1&c=%20", "www.example.org", "example.org"],
         *["https://example.org/A_(b)", "/usr/bin/env", "C:\\Users\\me", "--no-save", "@me", "#tag"],
         *["{guests}", "{{ user.name }}", "${HOME}", "$name", "%(name)s", "%s", "[CITY]", "</s>"],
-        *["`ls -l`", "snake_case", "iPhone"],
+        *["`ls -l`", "snake_case", "iPhone", ":smile:", ":name", "%.2f", "%@", ".env", "AT&T"],
+        *["example.org/help?a=1&b=2", "(555) 010-4477", "[CITY NAME]", "[a b](c)", "&nbsp;"],
     ],
 )
 def test_each_kind_of_span_is_found_whole(span):
