@@ -3,19 +3,21 @@
 import argparse
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import tee
 from pathlib import Path
 from typing import Any
 
 import regex
 
+from fairseq_paraphrase.annotated import AnnotatedText
 from fairseq_paraphrase.cli import paraphrasing
 from fairseq_paraphrase.cli.bursts import bursts
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.formats.jsonl import to_json
 from fairseq_paraphrase.formats.text import stream_lines
 from fairseq_paraphrase.results import Paraphrases
+from fairseq_paraphrase.rewriting.markup import Fences
 
 KEYS = ("text", "score", "unchanged", "meaning")
 FILE_NAME = regex.compile(r"\S*(/\S+|\.(txt|csv|tsv|jsonl|src))", regex.IGNORECASE)
@@ -36,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
         if len(text) < 250 and FILE_NAME.fullmatch(text) and Path(text).is_file():
             raise InputError(f"{text} is a file; to paraphrase its lines, use --input {text}")
     if args.texts not in ([], ["-"]):
-        emit(paraphrasing.Session(args), [iter(args.texts)])
+        emit(paraphrasing.Session(args), [iter(args.texts)], AnnotatedText)
         return
     from_file = args.input not in (None, Path("-"))
     file: Any = args.input.open("rb") if from_file else sys.stdin.buffer
@@ -44,20 +46,24 @@ def run(args: argparse.Namespace) -> None:
     if file.seekable() and not file.isatty():
         with file:
             lines = stream_lines(file, name, args.encoding)
-            emit(paraphrasing.Session(args), [lines])
+            emit(paraphrasing.Session(args), [lines], Fences().protect)
         return
     # Python cannot exit while a thread is reading sys.stdin, so that thread gets its own reader.
     lines = stream_lines(os.fdopen(os.dup(file.fileno()), "rb"), name, args.encoding)
     session = paraphrasing.Session(args)
     if file.isatty():
         print("Type a sentence a line; Ctrl-D ends.", file=sys.stderr)
-    emit(session, bursts(lines))
+    emit(session, bursts(lines), Fences().protect)
 
 
-def emit(session: paraphrasing.Session, streams: Iterable[Iterator[str]]) -> None:
+def emit(
+    session: paraphrasing.Session,
+    streams: Iterable[Iterator[str]],
+    annotate: Callable[[str], AnnotatedText],
+) -> None:
     for stream in streams:
         inputs, texts = tee(stream)
-        for text, results in zip(inputs, session.run(texts), strict=True):
+        for text, results in zip(inputs, session.run(map(annotate, texts)), strict=True):
             print(*lines_for(text, results, session.args), sep="\n", flush=True)
     session.report_shortfall()
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from fairseq_paraphrase.cli import shared
 from fairseq_paraphrase.errors import counted
-from fairseq_paraphrase.paraphraser import MOST_WORKERS, Paraphraser
+from fairseq_paraphrase.paraphraser import MOST_WORKERS, Paraphraser, Text
 from fairseq_paraphrase.results import Paraphrases, ShortfallWarning
 from fairseq_paraphrase.rewriting.request import MOST_PARAPHRASES, Request, check_beam
 from fairseq_paraphrase.tuning import WIDEST_BEAM
@@ -54,7 +54,7 @@ class Session:
         self.inputs = self.paraphrases = self.short = self.unchanged = 0
         warnings.simplefilter("ignore", ShortfallWarning)  # one report at the end says it
 
-    def run(self, texts: Iterator[str]) -> Iterator[Paraphrases]:
+    def run(self, texts: Iterator[Text]) -> Iterator[Paraphrases]:
         args = self.args
         for results in self.model.paraphrase(texts, **request_of(args).options()):
             if results[0].text.strip():

@@ -8,6 +8,7 @@ import html
 
 import regex
 
+from fairseq_paraphrase.annotated import AnnotatedText, Span
 from fairseq_paraphrase.rewriting.literals import EMOJI, HINT, LINK, LITERAL
 from fairseq_paraphrase.words import spaced, words_of
 
@@ -26,6 +27,10 @@ NO_PROSE = regex.compile(
     | (?<!\S)__label__\S+
     """,
     regex.VERBOSE | regex.MULTILINE | regex.IGNORECASE,
+)
+FENCE = regex.compile(
+    r"[ >]*(?:(?P<fence>`{3,}|~~~)[\w +#\-]*$|<(?P<tag>pre|script|style)\b[^<>]*>(?!.*</(?P=tag)>)"
+    r"(?! \w))"
 )
 PAIR = regex.compile(
     r"""
@@ -46,6 +51,22 @@ FRINGE = regex.compile(
 LINE = regex.compile(r"[^\n\r]+")
 SENTENCE_END = regex.compile(r"[.?!\u3002](?:\s|$)")
 FEWEST_WORDS = 3  # of a cell beside others; a shorter one is a key or a label
+
+
+class Fences:
+    """Follows code blocks through a document that is reworded one line at a time."""
+
+    closing: str | None = None  # of the block that is open
+
+    def protect(self, line: str) -> AnnotatedText:
+        """A line of code becomes one span."""
+        if self.closing is None:
+            if opening := FENCE.match(line):
+                self.closing = opening["fence"] or f"</{opening['tag']}>"
+            return AnnotatedText(line)
+        if self.closing in line:
+            self.closing = None
+        return AnnotatedText(line, (Span(0, len(line)),) if line else ())
 
 
 def prose_of(text: str) -> str:

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_paraphrase import AnnotatedText, InputError, Span
+from fairseq_paraphrase.cli import main
 from fairseq_paraphrase.generators.interface import Output
 from fairseq_paraphrase.generators.lexicon import Lexicon
 from fairseq_paraphrase.rewriting import pipeline, rules
@@ -110,3 +111,13 @@ def test_quantities_are_compared_with_their_units(first, second, same):
 def test_new_marks_and_doubled_negations_are_refused(output):
     assert rules.is_well_formed("i haven't paid it", "i didn't pay it", Lexicon())
     assert not rules.is_well_formed(output, "i didn't pay it", Lexicon())
+
+
+def test_generate_leaves_the_code_blocks_of_a_file_alone(tmp_path, capsys):
+    question = "How can I learn to cook?"
+    lines = [question, "```text", question, "", "```", question, "<pre>", question, "</pre>"]
+    (path := tmp_path / "page.md").write_text("\n".join([*lines, question]))
+    model = str(ROOT / "examples/models/quora-small")
+    main(["generate", "--input", str(path), "--model", model, "--no-check"])
+    found = capsys.readouterr().out.splitlines()
+    assert [row for row, line in enumerate([*lines, question]) if found[row] != line] == [0, 5, 9]
