@@ -45,6 +45,7 @@ setup(
         "markdown-it-py>=3",
         "numpy>=1.25",
         "openpyxl>=3.1",
+        "protobuf",  # transformers reads a tokeniser from spiece.model with it
         "py3langid>=0.3",
         "pyarrow>=14",
         "pyyaml>=6",
@@ -65,7 +66,7 @@ setup(
         "tqdm",
         # Releases in between import torchaudio, whose CUDA build fails beside torch's CPU build.
         'transformers>=5.25; python_version >= "3.11"',
-        'transformers>=4.44,<5.1; python_version < "3.11"',
+        'transformers>=4.56,<5.1; python_version < "3.11"',
     ],
     extras_require={
         "benchmark": ["ctranslate2>=4.5", "matplotlib", "psutil", "vector-quantize-pytorch>=1.22"],

@@ -12,11 +12,23 @@ from typing import Any
 from tqdm import tqdm
 
 from fairseq_paraphrase.errors import InputError, first_line
+from fairseq_paraphrase.quiet import quietly
 from fairseq_paraphrase.weight_files import INDEX, files_of
 
 HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 COMMIT = re.compile(r"[0-9a-f]{40}")
-WEIGHTS, PICKLED = "model.safetensors", "pytorch_model.bin"
+CONFIG, WEIGHTS, PICKLED = "config.json", "model.safetensors", "pytorch_model.bin"
+SMALL_FILES = [  # a transformers model's settings and tokeniser
+    *(
+        CONFIG,
+        "generation_config.json",
+        "chat_template.jinja",
+        "tokenizer*.json",
+        "tokenizer.model",
+    ),
+    *("special_tokens_map.json", "added_tokens.json", "vocab.*", "target_vocab.json", "merges.txt"),
+    *("spiece.model", "sentencepiece*.model", "source.spm", "target.spm"),
+]
 
 
 def is_hub_name(model: str) -> bool:
@@ -83,6 +95,30 @@ def model_folder(model: str, patterns: list[str], revision: str | None = None) -
         return Path(hub.snapshot_download(model, **options))
 
 
+def transformers_folder(model: str, revision: str | None = None) -> Path:
+    """With all that transformers needs, and with none of the model's own code."""
+    folder = model_folder(model, SMALL_FILES, revision)
+    weights_file(model, commit_of(folder / CONFIG))
+    return folder
+
+
+def from_pretrained(kind: str, folder: Path, **options: Any) -> Any:
+    """``kind`` names an Auto class of transformers. It reads a pickle only as tensors."""
+    with quietly():
+        import transformers  # slow to import
+
+        bars, logging = transformers.logging.is_progress_bar_enabled(), transformers.logging
+        try:
+            logging.disable_progress_bar()
+            options |= {"trust_remote_code": False, "local_files_only": True}
+            return getattr(transformers, kind).from_pretrained(folder, **options)
+        except Exception as error:  # the loaders share no base class
+            raise InputError(f"transformers cannot open {folder} ({first_line(error)})") from None
+        finally:
+            if bars:
+                logging.enable_progress_bar()
+
+
 class PassingBar(tqdm):
     """It shows only on a terminal, and leaves no trace, as the files are mostly there already."""
 
@@ -120,7 +156,7 @@ class Base:
         return model_file(self.name, name, self.revision)
 
     def config(self) -> dict[str, Any]:
-        path = self.file("config.json")
+        path = self.file(CONFIG)
         try:
             return dict(json.loads(path.read_text(encoding="utf-8-sig")))
         except (ValueError, TypeError) as error:

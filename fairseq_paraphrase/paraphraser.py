@@ -15,6 +15,7 @@ from fairseq_paraphrase.checks.similarity import DEFAULT_MODEL, Meaning
 from fairseq_paraphrase.errors import InputError, counted
 from fairseq_paraphrase.generators.interface import Generator
 from fairseq_paraphrase.languages import language_code
+from fairseq_paraphrase.prompts import checked_prompt
 from fairseq_paraphrase.quiet import quietly
 from fairseq_paraphrase.results import PairScore, Paraphrases, ShortfallWarning
 from fairseq_paraphrase.rewriting import pipeline
@@ -41,9 +42,10 @@ class Origin(NamedTuple):
     exact: bool
     meaning_model: str | None
     check: bool
+    prompt: str | None
 
     def load(self, workers: int | None) -> "Paraphraser":
-        engine = load_engine(self.model.find(), self.device, self.exact)
+        engine = load_engine(self.model.find(), self.device, self.exact, self.prompt)
         from fairseq_paraphrase.generators.native.generator import NativeGenerator  # needs torch
 
         loaded = Paraphraser(NativeGenerator(engine), self.check, self.meaning_model, self.device)
@@ -82,6 +84,7 @@ class Paraphraser:
         cls,
         model: str | os.PathLike[str] | None = None,
         *,
+        prompt: str | None = None,
         device: str | None = None,
         exact: bool = False,
         workers: int | None = None,
@@ -89,6 +92,9 @@ class Paraphraser:
         check: bool = True,
     ) -> "Paraphraser":
         """Open a model folder, a checkpoint or a hub name, or else the default English model.
+
+        It may be an encoder-decoder or a chat model of transformers. A pretrained model reads each
+        sentence in place of the ``{}`` of ``prompt``.
 
         It runs on a GPU if there is one. ``exact`` switches the search's approximations off. On a
         CPU, long inputs are shared among ``workers`` processes, this one included: by default one
@@ -99,7 +105,8 @@ class Paraphraser:
         if workers is not None:
             require_count(workers, "workers", 1, MOST_WORKERS)
         embeddings = None if meaning_model is None else str(meaning_model)
-        return Origin(Pinned.of(model), device, exact, embeddings, check).load(workers)
+        prompt = None if prompt is None else checked_prompt(prompt)
+        return Origin(Pinned.of(model), device, exact, embeddings, check, prompt).load(workers)
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         """A loaded model is pickled as the way to load it again."""
@@ -252,7 +259,12 @@ class Paraphraser:
         return score_pairs(self._generator.engine, pairs, self._checked, language_code(language))
 
 
-def load_engine(model: str | os.PathLike[str], device: str | None, exact: bool = False) -> "Engine":
+def load_engine(
+    model: str | os.PathLike[str],
+    device: str | None,
+    exact: bool = False,
+    prompt: str | None = None,
+) -> "Engine":
     path = find_model(model)
     with quietly():
         from fairseq_paraphrase.generators.native.loading import (  # these need torch
@@ -260,4 +272,7 @@ def load_engine(model: str | os.PathLike[str], device: str | None, exact: bool =
             read_model,
         )
 
-    return engine_of(read_model(path), device, exact)
+    stored = read_model(path)
+    if prompt is not None:
+        stored.set_prompt(prompt)
+    return engine_of(stored, device, exact)

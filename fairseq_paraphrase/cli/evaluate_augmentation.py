@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> None:
 
     from fairseq_paraphrase.evaluation.augmentation import compare  # scikit-learn is slow to import
 
-    system = load_engine(args.model, args.device)
+    system = load_engine(args.model, args.device, prompt=args.prompt)
     outcomes = compare(system, train, test, args.seeds, args.temperature)
     if args.json:
         print(json.dumps(outcomes, default=asdict, indent=2))

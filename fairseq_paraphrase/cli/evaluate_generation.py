@@ -30,7 +30,12 @@ def run(args: argparse.Namespace) -> None:
     if not (pairs := pairs_of_like_length(groups, args.length_ratio)):
         raise InputError(f"{args.translations[0]}: no pair is under the length ratio")
     sources, references = zip(*pairs, strict=True)
-    trial = calibrate(load_engine(args.model, args.device), sources, args.source_bleu, args.seed)
+    trial = calibrate(
+        load_engine(args.model, args.device, prompt=args.prompt),
+        sources,
+        args.source_bleu,
+        args.seed,
+    )
     reached = abs(trial.source_bleu - args.source_bleu) <= TOLERANCE
 
     from fairseq_paraphrase.evaluation.scores import evaluate  # rouge-score is slow to import

@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
         except InputError as error:
             raise InputError(f"{args.translations[0]}: {error}") from None
 
-    system, results = load_engine(args.model, args.device), {}
+    system, results = load_engine(args.model, args.device, prompt=args.prompt), {}
     if mrpc:
         results["mrpc"] = identification.classification_accuracy(system, *mrpc)
     if sts:

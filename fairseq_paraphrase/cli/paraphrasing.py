@@ -45,6 +45,7 @@ class Session:
         self.args = args
         self.model = Paraphraser.load(
             args.model,
+            prompt=args.prompt,
             device=args.device,
             exact=args.exact,
             workers=args.workers,

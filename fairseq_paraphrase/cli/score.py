@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> None:
         print(f"{args.input}: {note}", file=sys.stderr)
     if not corpus.pairs:
         raise InputError(f"{args.input}: holds no pairs")
-    engine = load_engine(args.model, args.device)
+    engine = load_engine(args.model, args.device, prompt=args.prompt)
     from fairseq_paraphrase.scoring import score_pairs  # it needs torch
 
     for line, pair in zip(corpus.lines, corpus.pairs, strict=True):

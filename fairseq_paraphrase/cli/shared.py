@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from fairseq_paraphrase.checks.similarity import DEFAULT_MODEL
 from fairseq_paraphrase.formats.text import SWITCH
 from fairseq_paraphrase.languages import language_code
+from fairseq_paraphrase.prompts import checked_prompt
 from fairseq_paraphrase.storage.location import DEFAULT
 
 if TYPE_CHECKING:
@@ -40,6 +41,12 @@ def number(kind: type, least: float, most: float = math.inf) -> Callable[[str], 
 def add_model(parser: argparse.ArgumentParser) -> None:
     text = "a model folder, checkpoint or hub name (default: the English model of this package)"
     parser.add_argument("--model", default=DEFAULT, help=text)
+    text = "what a pretrained model reads around each sentence, such as 'paraphrase: {}'"
+    parser.add_argument("--prompt", type=checked_prompt, help=text)
+    add_device(parser)
+
+
+def add_device(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
 
 

@@ -9,28 +9,23 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from fairseq_paraphrase.devices import choose_device
-from fairseq_paraphrase.errors import InputError, first_line
-from fairseq_paraphrase.hub import model_file
+from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.hub import from_pretrained, transformers_folder
 from fairseq_paraphrase.networks.pretrained import int8
-from fairseq_paraphrase.networks.pretrained.adapters import is_wide
-from fairseq_paraphrase.quiet import quietly
+from fairseq_paraphrase.networks.transformers.loading import load_model
 
 BATCH, MOST_TOKENS = 16, 512
 
 
 class Judge:
-    def __init__(self, name: str, kind: str) -> None:
-        model_file(name, "config.json")  # a wrong name fails here, before the slow import
-        self.device = choose_device()
-        with quietly():
-            import transformers
-
-            try:
-                self.tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-                self.model = getattr(transformers, kind).from_pretrained(name).float().eval()
-            except Exception as error:  # the hub client and the loaders share no base class
-                raise InputError(f"{name}: cannot serve as a judge ({first_line(error)})") from None
-        self.model.to(self.device)
+    def __init__(self, name: str, kind: str, approximate: bool = False) -> None:
+        folder, self.device = transformers_folder(name), choose_device()
+        try:
+            self.tokenizer = from_pretrained("AutoTokenizer", folder)
+            in_int8 = approximate and int8.is_available(self.device)
+            self.model = load_model(kind, folder, in_int8).to(self.device)
+        except InputError as error:
+            raise InputError(f"{name}: cannot serve as a judge ({error})") from None
         self.tokenizer.split_special_tokens = True  # "</s>" in a user's text is only text
 
     @torch.inference_mode()
@@ -46,14 +41,11 @@ class Judge:
 
 class EntailmentJudge(Judge):
     def __init__(self, name: str) -> None:
-        super().__init__(name, "AutoModelForSequenceClassification")
+        super().__init__(name, "AutoModelForSequenceClassification", approximate=True)
         labels = {label.lower(): index for label, index in self.model.config.label2id.items()}
         if "entailment" not in labels:
             raise InputError(f"{name}: cannot serve as a judge (it has no label 'entailment')")
         self.entailed = labels["entailment"]
-        for path, layer in list(self.model.named_modules()):
-            if int8.is_available(self.device) and is_wide(layer) and isinstance(layer, nn.Linear):
-                self.model.set_submodule(path, int8.Int8Linear(layer.weight, layer.bias))
 
     def __call__(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         """The probability that the second sentence follows from the first."""

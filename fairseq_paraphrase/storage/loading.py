@@ -8,12 +8,15 @@ from fairseq_paraphrase.networks.copying import CopyNetwork
 from fairseq_paraphrase.networks.network import Network
 from fairseq_paraphrase.networks.pretrained.loading import ARCH as PRETRAINED
 from fairseq_paraphrase.networks.pretrained.loading import load_encoder_decoder
+from fairseq_paraphrase.networks.prompted import Prompted
 from fairseq_paraphrase.networks.stock import StockNetwork
+from fairseq_paraphrase.networks.transformers.loading import ARCH as TRANSFORMERS
+from fairseq_paraphrase.networks.transformers.loading import load_transformers_network
 from fairseq_paraphrase.networks.translators import PreNormNetwork, TaggedNetwork
 from fairseq_paraphrase.networks.vqvae import VqvaeNetwork
 from fairseq_paraphrase.networks.weights import Weights
 from fairseq_paraphrase.quiet import quietly
-from fairseq_paraphrase.storage.stored_model import StoredModel
+from fairseq_paraphrase.storage.stored_model import StoredModel, folder_of
 from fairseq_paraphrase.tokenizers.vocabulary import checksum
 
 NETWORKS = {
@@ -30,7 +33,8 @@ def load_network(
     """``torch.int8`` is for pretrained generators on a CPU."""
     settings = model.networks[name]
     weights = Weights(model.weights, settings, f"{settings.get('weights', name)}.", device, dtype)
-    (source, dictionary), arch = model.dictionaries(name), str(settings.get("arch"))
+    arch, sides, int8 = str(settings.get("arch")), model.sides(name), dtype == torch.int8
+    source, dictionary = (it.dictionary for it in sides)
     try:
         own = checksum(model.dictionary.symbols)
         if model.weights.get("generator.dictionary_checksum", own) != own:
@@ -41,8 +45,11 @@ def load_network(
             trained = {
                 key.removeprefix(f"{name}.network."): it for key, it in model.weights.items()
             }
-            int8 = dtype == torch.int8
-            return load_encoder_decoder(settings, trained, len(dictionary), int8).to(device)
+            network = load_encoder_decoder(settings, trained, len(dictionary), int8).to(device)
+            return Prompted(network, sides[0], model.prompt) if model.prompt else network
+        if arch == TRANSFORMERS:
+            prompt = settings.get("prompt", model.prompt)
+            return load_transformers_network(folder_of(settings), sides, prompt, device, int8)
         if arch in NETWORKS:
             return NETWORKS[arch](weights, dictionary)
 

@@ -1,7 +1,7 @@
 """The model folder: JSON, text and safetensors, none of which can hold code."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +13,8 @@ from fairseq_paraphrase import __version__
 from fairseq_paraphrase.errors import MISREADINGS, InputError, check_format_version
 from fairseq_paraphrase.formats.folders import replacing_entries
 from fairseq_paraphrase.networks.pretrained.loading import ARCH as PRETRAINED
+from fairseq_paraphrase.networks.transformers.loading import ARCH as TRANSFORMERS
+from fairseq_paraphrase.prompts import checked_prompt
 from fairseq_paraphrase.storage.location import (
     CARD,
     CONFIG,
@@ -22,13 +24,18 @@ from fairseq_paraphrase.storage.location import (
     SIDES,
     WEIGHTS,
     check_model_destination,
+    find_model,
+    is_for_transformers,
 )
 from fairseq_paraphrase.tokenizers.language import DICTIONARY, Language
+from fairseq_paraphrase.tokenizers.pretrained import read_config
 from fairseq_paraphrase.tokenizers.tokenizer import Tokenizer
+from fairseq_paraphrase.tokenizers.transformers_tokenizer import read_sides
 from fairseq_paraphrase.tokenizers.vocabulary import Vocabulary
 from fairseq_paraphrase.tuning import FOR_PRETRAINED, Tuning, tuning_with
 
-FORMAT_VERSION = 2  # adds pretrained generators, and the tuning
+FORMAT_VERSION = 3  # adds the prompt, and round trips of transformers models
+LONGEST_FOR_TRANSFORMERS = 64  # tokens of input; such a model does not say what it was trained on
 
 
 class RoundTrip(NamedTuple):
@@ -48,10 +55,15 @@ class StoredModel:
     longest_input: int  # tokens; training showed the model nothing longer
     round_trip: RoundTrip | None = None  # if there is a translator
     own_tuning: dict[str, Any] = field(default_factory=dict)  # where it departs from the defaults
+    prompt: str | None = None  # around each source of a pretrained generator
 
     @property
     def is_pretrained(self) -> bool:
-        return self.networks["generator"].get("arch") == PRETRAINED
+        return self.networks["generator"].get("arch") in (PRETRAINED, TRANSFORMERS)
+
+    @property
+    def is_transformers(self) -> bool:
+        return self.networks["generator"].get("arch") == TRANSFORMERS
 
     @property
     def tuning(self) -> Tuning:
@@ -60,16 +72,52 @@ class StoredModel:
         except InputError as error:
             raise InputError(f"{self.origin}: {error}") from None
 
-    def dictionaries(self, network: str) -> tuple[Vocabulary, Vocabulary]:
-        """Of a network's source and target."""
+    def sides(self, network: str) -> tuple[Language, Language]:
+        """A network's source and target."""
+        own = Language(self.dictionary, self.tokenizer)
         if (trip := self.round_trip) is None:
-            return self.dictionary, self.dictionary
-        if network == "translator":
-            return trip.source.dictionary, trip.written.dictionary
-        return trip.read.dictionary, self.dictionary
+            return own, own
+        return (trip.source, trip.written) if network == "translator" else (trip.read, own)
+
+    def set_prompt(self, prompt: object) -> None:
+        if self.round_trip or not self.is_pretrained:
+            kind = "a round trip" if self.round_trip else "a model that was trained from nothing"
+            raise InputError(f"{self.origin}: takes no prompt, as it is {kind}")
+        self.prompt = checked_prompt(prompt)
+
+
+def of_transformers(origin: Path, networks: dict[str, Any], pivots: int | None) -> StoredModel:
+    """Each network's settings name a ``model``, which holds its tokeniser and its weights."""
+    read, target = read_sides(folder_of(networks["generator"]))
+    model = StoredModel(origin, networks, {}, *target, LONGEST_FOR_TRANSFORMERS)
+    if pivots is not None:
+        model.round_trip = RoundTrip(*read_sides(folder_of(networks["translator"])), read, pivots)
+    return model
+
+
+def folder_of(settings: dict[str, Any]) -> Path:
+    folder = find_model(str(settings.get("model")), settings.get("revision"))
+    if not is_for_transformers(folder):
+        raise InputError(f"{folder}: not a model of transformers")
+    return folder
 
 
 def read_folder(folder: Path) -> StoredModel:
+    """One of ours, or of transformers."""
+    if is_for_transformers(folder):
+        settings = {"arch": TRANSFORMERS, "model": str(folder.absolute())}
+        model = of_transformers(folder, {"generator": settings}, None)
+    else:
+        model = read_own_folder(folder)
+    if (prompt := read_config(str(folder)).get("prompt")) is not None:
+        try:
+            model.set_prompt(prompt)
+        except InputError as error:
+            raise InputError(f"{folder / CONFIG}: {error}") from None
+    return model
+
+
+def read_own_folder(folder: Path) -> StoredModel:
     try:
         config = json.loads((folder / CONFIG).read_text(encoding="utf-8-sig"))
         if config["format"] != FORMAT:
@@ -85,6 +133,9 @@ def read_folder(folder: Path) -> StoredModel:
             raise ValueError(f"pivots must be from 1 to {MOST_PIVOTS}")
     except (*MISREADINGS, OverflowError) as error:
         raise InputError(f"{folder / CONFIG}: not a paraphraser's config ({error!r})") from None
+    if networks["generator"].get("arch") == TRANSFORMERS:
+        model = of_transformers(folder, networks, pivots)
+        return replace(model, longest_input=longest_input, own_tuning=tuning)
     try:
         weights = load_file(folder / WEIGHTS)
     except (OSError, SafetensorError) as error:
@@ -105,21 +156,28 @@ def write_folder(model: StoredModel, card: str, out: Path, overwrite: bool) -> N
     check_model_destination(out, overwrite)
     config = {
         "format": FORMAT,
-        "format_version": FORMAT_VERSION,
+        # Earlier releases can open a folder that has nothing new.
+        "format_version": FORMAT_VERSION if model.prompt or model.is_transformers else 2,
         "written_by": __version__,
         "longest_input": model.longest_input,
         "networks": model.networks,
         "tuning": model.own_tuning,
     }
+    config |= {"prompt": model.prompt} if model.prompt else {}
+    config |= {"pivots": model.round_trip.pivots} if model.round_trip else {}
     with replacing_entries(out, ENTRIES) as new:
-        (new / WEIGHTS).write_bytes(save(without_repeats(model.weights)))
-        Language(model.dictionary, model.tokenizer).save(new)
-        if trip := model.round_trip:
-            config["pivots"] = trip.pivots
-            for name, language in zip(trip._fields, trip[:3], strict=False):
-                language.save(new / SIDES / name)
+        if not model.is_transformers:
+            write_parts(model, new)
         (new / CARD).write_text(card, encoding="utf-8", errors="backslashreplace")
         (new / CONFIG).write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")
+
+
+def write_parts(model: StoredModel, folder: Path) -> None:
+    (folder / WEIGHTS).write_bytes(save(without_repeats(model.weights)))
+    Language(model.dictionary, model.tokenizer).save(folder)
+    if trip := model.round_trip:
+        for name, language in zip(trip._fields, trip[:3], strict=False):
+            language.save(folder / SIDES / name)
 
 
 def halved(weights: dict[str, Tensor]) -> dict[str, Tensor]:

@@ -41,6 +41,7 @@ class Distillation:
     workers: int | None = None
     meaning_model: str | None = None
     check: bool = True
+    prompt: str | None = None
 
 
 def distill(job: Distillation) -> None:
@@ -87,6 +88,7 @@ def open_teaching(job: Distillation, work: Path) -> Progress:
     own = {name: getattr(job, name) for name in ("exact", "temperature", "sentences", "detokenize")}
     request = {name: str(value) for name, value in (job.request.options() | own).items()}
     request |= {"check": "True"} if job.check and job.temperature is None else {}
+    request |= {"prompt": job.prompt} if job.prompt else {}
     request["input"] = " ".join(map(sha256_of, job.inputs))
     request["model"] = sha256_of(weights_of(find_model(job.model)))
     earlier = Progress.load(work)
@@ -101,7 +103,7 @@ def open_teaching(job: Distillation, work: Path) -> Progress:
 
 
 def sampler(job: Distillation, temperature: float) -> Teacher:
-    engine = load_engine(job.model, job.device)
+    engine = load_engine(job.model, job.device, prompt=job.prompt)
 
     def outputs(texts: Iterator[str], done: int) -> Iterator[Sequence[str]]:
         for start in count(done, STRETCH):
@@ -114,7 +116,7 @@ def sampler(job: Distillation, temperature: float) -> Teacher:
 
 
 def paraphraser(job: Distillation) -> Teacher:
-    names = ("device", "exact", "workers", "meaning_model", "check")
+    names = ("device", "exact", "workers", "meaning_model", "check", "prompt")
     model = Paraphraser.load(job.model, **{name: getattr(job, name) for name in names})
     return lambda texts, _: (
         [it.text for it in found if not it.unchanged]

@@ -53,9 +53,13 @@ class NativeGenerator(Generator):
 
     def encode(self, prompt: Prompt) -> Encoded:
         index, encode = self.engine.dictionary.index, self.engine.encode
-        constraints = tuple(tuple(map(index, self.lexicon.pieces(it))) for it in prompt.constraints)
+        source = encode(prompt.text)
+        constraints = [tuple(map(index, self.lexicon.pieces(it))) for it in prompt.constraints]
+        # Some tokenisers give a word other pieces at the start of a sentence than inside it.
+        if constraints and source[: len(first := encode(prompt.constraints[0]))] == first:
+            constraints[0] = first
         avoid = tuple(token for text in prompt.avoid for token in (*encode(text), EOS))
-        return Encoded(encode(prompt.text), constraints, avoid)
+        return Encoded(source, tuple(constraints), avoid)
 
     def search_batch(self, batch: list[Encoded], search: Search, seed: int) -> list[list[Output]]:
         """Outputs that were cut off at their limit are left out."""

@@ -55,7 +55,7 @@ class RoundTripEngine(Engine):
         if new := [it for it in dict.fromkeys(sentences) if it not in self.known]:
             self.known.update(zip(new, self.search_pivots(new), strict=True))
         found = [self.known[it] for it in sentences]
-        source = as_source([z for it in found for z in it.tokens], self.generator.most_positions)
+        source = as_source([z for it in found for z in it.tokens], self.network.most_positions)
         return source.to(self.device), torch.tensor([it.weights for it in found]).to(self.device)
 
     def search_pivots(self, sentences: Sequence[Tokens]) -> list[Pivots]:
@@ -107,9 +107,9 @@ class Pivoting:
     output = None
 
     def __init__(self, engine: RoundTripEngine) -> None:
-        self.engine, self.most_positions = engine, engine.generator.most_positions
+        self.engine, self.most_positions = engine, engine.network.most_positions
 
     def start(self, source: Tensor, overlap: float | None = None) -> MixtureDecoding:
         engine = self.engine
         sentences = [tuple(token for token in row if token >= UNK) for row in source.tolist()]
-        return MixtureDecoding(engine.generator, len(engine.dictionary), *engine.pivots(sentences))
+        return MixtureDecoding(engine.network, len(engine.dictionary), *engine.pivots(sentences))

@@ -1,0 +1,1 @@
+"""Models that transformers itself runs, behind the interface of our own networks."""
