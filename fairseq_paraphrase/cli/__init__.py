@@ -10,6 +10,7 @@ from fairseq_paraphrase import __version__
 from fairseq_paraphrase.allocator import keep_freed_memory
 from fairseq_paraphrase.cli import (
     augment,
+    compare,
     distill,
     evaluate,
     evaluate_augmentation,
@@ -32,6 +33,7 @@ COMMANDS = {
     "generate": generate,
     "augment": augment,
     "score": score,
+    "compare": compare,
     "prepare": prepare,
     "export": export,
     "round-trip": round_trip,

@@ -25,10 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--meaning", action="store_true", help="add the cosine of sentence embeddings")
     shared.add_meaning_model(parser)
     add("--usable", action="store_true", help="add the shares of usable and of broken outputs")
-    text = "an entailment model for --usable (default: %(default)s)"
-    add("--meaning-judge", default=usable.MEANING_JUDGE, metavar="MODEL", help=text)
-    text = "a language model for --usable (default: %(default)s)"
-    add("--fluency-judge", default=usable.FLUENCY_JUDGE, metavar="MODEL", help=text)
+    shared.add_judges(parser)
     shared.add_json(parser)
 
 

@@ -7,6 +7,7 @@ from dataclasses import fields
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from fairseq_paraphrase.checks.similarity import DEFAULT_MODEL
+from fairseq_paraphrase.evaluation.usable import FLUENCY_JUDGE, MEANING_JUDGE
 from fairseq_paraphrase.formats.text import SWITCH
 from fairseq_paraphrase.languages import language_code
 from fairseq_paraphrase.prompts import checked_prompt
@@ -60,6 +61,13 @@ def add_check(parser: argparse.ArgumentParser) -> None:
 def add_meaning_model(parser: argparse.ArgumentParser) -> None:
     text = "sentence embeddings for the meaning score (default: %(default)s)"
     parser.add_argument("--meaning-model", default=DEFAULT_MODEL, metavar="MODEL", help=text)
+
+
+def add_judges(parser: argparse.ArgumentParser) -> None:
+    text = "an entailment model for the usable share (default: %(default)s)"
+    parser.add_argument("--meaning-judge", default=MEANING_JUDGE, metavar="MODEL", help=text)
+    text = "a language model for the usable share (default: %(default)s)"
+    parser.add_argument("--fluency-judge", default=FLUENCY_JUDGE, metavar="MODEL", help=text)
 
 
 def add_encoding(parser: argparse.ArgumentParser) -> None:
