@@ -12,6 +12,7 @@ from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.generators.interface import Generator, Output
 from fairseq_paraphrase.paraphraser import Paraphraser
 from fairseq_paraphrase.results import PairScore, Paraphrase, Paraphrases, ShortfallWarning
+from fairseq_paraphrase.training.api import train
 
 __all__ = [
     "AnnotatedText",
@@ -24,4 +25,5 @@ __all__ = [
     "Paraphrases",
     "ShortfallWarning",
     "Span",
+    "train",
 ]

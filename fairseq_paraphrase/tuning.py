@@ -63,6 +63,10 @@ FOR_PRETRAINED = Tuning(
 )
 
 
+# What ``train --from`` writes into the folder of a pretrained generator.
+FOR_FINE_TUNED: dict[str, Any] = {"disagreement_weight": 12.0, "overlap_weight": 1.5}
+
+
 def tuning_with(changes: Mapping[str, Any], defaults: Tuning) -> Tuning:
     """``changes`` is the ``tuning`` of a config.json."""
     try:

@@ -45,9 +45,9 @@ main_job() {
   sample=$(python -c 'import fairseq_paraphrase as it; print(it.__path__[0])')/sample
   head -n 301 "$sample/model_written_pairs.tsv" >pairs.tsv
   tail -n +2 pairs.tsv | tr '\t' '\n' >sentences.txt
-  fairseq-paraphrase train pairs.tsv --out model --minutes 60 \
+  fairseq-paraphrase train pairs.tsv --out model --minutes 60 --no-judges \
     --fairseq='--arch conv_copy_generator_tiny --generator-pretrain-epochs 3'
-  fairseq-paraphrase train sentences.txt --out unpaired --fairseq='--max-update 10'
+  fairseq-paraphrase train sentences.txt --out unpaired --no-judges --fairseq='--max-update 10'
   for model in model unpaired "$root/examples/models/quora-small"; do
     fairseq-paraphrase generate --model "$model" "How can I get better at chess?" | tee said.txt
   done

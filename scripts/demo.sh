@@ -7,5 +7,6 @@ export VENV=${VENV:-$(cd "$(dirname "$0")/.." && pwd)/.venv}
 source "$(dirname "$0")/lib/common.sh"
 
 [ $# -gt 0 ] || set -- "$root/fairseq_paraphrase/sample/model_written_pairs.tsv"
-fairseq-paraphrase train --minutes 2 --out "runs/demo-$(date +%Y%m%d-%H%M%S)" "$@"
+fairseq-paraphrase train --from scratch --no-check --no-judges --minutes 2 \
+  --out "runs/demo-$(date +%Y%m%d-%H%M%S)" "$@"
 echo "First: source $(printf %q "$VENV/bin/activate")"

@@ -40,6 +40,7 @@ def trained(name, runs, sentences, patience=-1):
     with FileLock(runs / f"{name}.lock", timeout=patience):
         if not printed.exists():
             arguments = [*RECIPES[name](folder, sentences), "--out", model, "--minutes", 60]
+            arguments += ["--no-check", "--no-judges"]
             with (
                 redirect_stdout(StringIO()) as output,
                 redirect_stderr(output),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fairseq_paraphrase.cli import paraphrasing, prepare, shared, train
 from fairseq_paraphrase.training.distilling import Distillation, distill
-from fairseq_paraphrase.training.training import Training
+from fairseq_paraphrase.training.plan import Training
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

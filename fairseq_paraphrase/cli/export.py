@@ -1,4 +1,4 @@
-"""Make a self-contained model folder from a training checkpoint."""
+"""Make a model folder from a training checkpoint, or a folder for transformers from either."""
 
 import argparse
 import json
@@ -9,7 +9,12 @@ from typing import TYPE_CHECKING
 from fairseq_paraphrase.cli import shared
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.quiet import quietly
-from fairseq_paraphrase.storage.location import MOST_PIVOTS, PIVOTS, check_model_destination
+from fairseq_paraphrase.storage.location import (
+    MOST_PIVOTS,
+    PIVOTS,
+    check_model_destination,
+    find_model,
+)
 from fairseq_paraphrase.storage.prepared import describe_prepared
 from fairseq_paraphrase.tuning import Tuning, tuning_with
 
@@ -19,7 +24,10 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("checkpoint", type=Path, metavar="CHECKPOINT", help="a .pt file from fairseq-train")
+    text = "a .pt file from fairseq-train; for --format transformers, also a model folder"
+    add("checkpoint", type=Path, metavar="CHECKPOINT", help=text)
+    text = "transformers: a whole BART or T5 for AutoModelForSeq2SeqLM (default: ours)"
+    add("--format", choices=["ours", "transformers"], default="ours", help=text)
     add_destination(parser)
     add("--data", type=Path, metavar="DIR", help="the training data, if it has moved")
     others = "more checkpoints of the same run, whose weights are averaged in"
@@ -38,15 +46,10 @@ def add_destination(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.format == "transformers":
+        return for_transformers(args)
     check_model_destination(args.out, args.overwrite)
-    with quietly():  # and slow to import
-        from fairseq_paraphrase.storage import card, checkpoint
-        from fairseq_paraphrase.storage.checkpoint_file import read_state
-
-        state = read_state(args.checkpoint)
-        if args.average:
-            checkpoint.average_into(state["model"], args.average)
-        model = checkpoint.read_checkpoint(args.checkpoint, state, args.data)
+    model, sections = from_checkpoints(args)
     if args.tuning:
         try:
             model.own_tuning = dict(json.loads(args.tuning.read_text("utf-8-sig"))["tuning"])
@@ -57,8 +60,34 @@ def run(args: argparse.Namespace) -> None:
         if model.round_trip is None:
             raise InputError(f"--pivots is for round trips, and {args.checkpoint} is none")
         model.round_trip = model.round_trip._replace(pivots=args.pivots)
+    return write(model, sections, args)
+
+
+def from_checkpoints(args: argparse.Namespace) -> tuple["StoredModel", dict[str, str]]:
+    with quietly():  # and slow to import
+        from fairseq_paraphrase.storage import card, checkpoint
+        from fairseq_paraphrase.storage.checkpoint_file import read_state
+
+        state = read_state(args.checkpoint)
+        if args.average:
+            checkpoint.average_into(state["model"], args.average)
+        model = checkpoint.read_checkpoint(args.checkpoint, state, args.data)
     data = describe_prepared(args.data or Path(state["cfg"]["task"]["data"]))
-    write(model, card.checkpoint_sections(state, data), args)
+    return model, card.checkpoint_sections(state, data)
+
+
+def for_transformers(args: argparse.Namespace) -> None:
+    is_folder = args.checkpoint.is_dir()
+    if args.tuning or args.pivots or (is_folder and (args.average or args.data)):
+        raise InputError(
+            "--tuning and --pivots are for our format, and --average and --data for checkpoints"
+        )
+    from fairseq_paraphrase.storage.for_transformers import write_for_transformers  # needs torch
+    from fairseq_paraphrase.storage.stored_model import read_folder
+
+    model = read_folder(find_model(args.checkpoint)) if is_folder else from_checkpoints(args)[0]
+    write_for_transformers(model, args.out, args.half, args.overwrite)
+    print(f"Wrote {args.out}")
 
 
 def write(model: "StoredModel", sections: Mapping[str, str], args: argparse.Namespace) -> None:

@@ -1,14 +1,13 @@
 """Write one HTML page with systems' scores, training curves and outputs side by side."""
 
 import argparse
-import random
-from itertools import chain
+from functools import partial
 from pathlib import Path
 
 from fairseq_paraphrase.cli import shared, systems
-from fairseq_paraphrase.errors import InputError, counted
+from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.evaluation.report.logs import read_validations
-from fairseq_paraphrase.evaluation.report.marking import Verdicts, marked
+from fairseq_paraphrase.evaluation.report.marking import Verdicts
 from fairseq_paraphrase.formats.writing import check_file, replacing
 from fairseq_paraphrase.paraphraser import load_engine
 
@@ -37,30 +36,21 @@ def run(args: argparse.Namespace) -> None:
     logs = {name: read_validations(path) for name, path in log_files.items()}
     meteor = systems.read_meteor(args)
 
-    chosen = random.Random(args.seed).sample(range(len(sources)), min(args.examples, len(sources)))
-    columns = [[next(filter(None, own)) for own in zip(*references, strict=True)], *outputs]
-    shown = {index: [(sources[index], it[index]) for it in columns] for index in sorted(chosen)}
-    pairs = [pair for row in shown.values() for pair in row]
-    verdicts = judge(args.discriminator, pairs) if args.discriminator else {}
+    from fairseq_paraphrase.evaluation.report.page import render  # rouge-score is slow to import
 
-    from fairseq_paraphrase.evaluation import measures, scores  # rouge-score is slow to import
-    from fairseq_paraphrase.evaluation.report.page import Example, render
-
-    *results, copying = (
-        scores.resampled(measures.statistics(sources, references, lines, meteor), args.alpha)
-        for lines in (*outputs, sources)
+    page = render(
+        sources,
+        references,
+        dict(zip(files, outputs, strict=True)),
+        logs,
+        alpha=args.alpha,
+        meteor=meteor,
+        examples=args.examples,
+        seed=args.seed,
+        judge=args.discriminator and partial(judge, args.discriminator),
     )
-    examples = [
-        Example(index + 1, sources[index], [marked(y, x, verdicts.get((x, y), ())) for x, y in row])
-        for index, row in shown.items()
-    ]
-    texts = chain(sources, *references, *outputs)
-    signature = scores.signature_of(len(references), args.alpha, meteor, texts)
-    method = f"{counted(len(sources), 'sentence')}; {signature}"
-    by_system = zip(files, results, strict=True)
-    page = render(dict(by_system), copying, method, logs, examples, judged=bool(verdicts))
     with replacing(args.out) as file:
-        file.write(page.encode(errors="replace").decode())  # a name may hold a stray byte
+        file.write(page)
     print(f"Wrote {args.out}")
 
 

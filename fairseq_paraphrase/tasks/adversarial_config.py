@@ -49,7 +49,7 @@ class AdversarialConfig(ParaphraseConfig):
         metadata={"help": "default: the objective's own, _small or _tiny like --arch"},
     )
     generator_checkpoint: Optional[str] = field(  # noqa: UP045
-        default=None, metadata={"help": "start from the generator in this checkpoint"}
+        default=None, metadata={"help": "start from the generator in this checkpoint or folder"}
     )
     pretrained_bart: Optional[str] = field(  # noqa: UP045
         default=None, metadata={"help": "start --arch bart_base from this hub name or folder"}

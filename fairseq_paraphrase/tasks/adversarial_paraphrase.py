@@ -71,6 +71,8 @@ class AdversarialParaphraseTask(ParaphraseTask):
                 precision.keep_few_kernels()
             if self.cfg.pretrained_bart:
                 bart.take_shape(cfg, self.cfg.pretrained_bart)
+            if (start := self.cfg.generator_checkpoint) and Path(start).is_dir():
+                networks.take_settings(cfg, Path(start))
         shape["_name"] = networks.discriminator_arch(shape.get("_name"), cfg._name, objective)
         generator = FairseqTask.build_model(self, cfg, from_checkpoint)
         discriminator = models.build_model(OmegaConf.create(shape), self)

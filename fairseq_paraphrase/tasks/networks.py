@@ -11,8 +11,11 @@ from fairseq_paraphrase.models.convs2s import DISCRIMINATOR, SENTENCE_DISCRIMINA
 from fairseq_paraphrase.models.stamp import dictionary_checksum
 from fairseq_paraphrase.networks.pretrained import adapters, int8
 from fairseq_paraphrase.networks.pretrained.loading import ARCH as PRETRAINED
+from fairseq_paraphrase.networks.weights import Weights
 from fairseq_paraphrase.schedule import Objective
+from fairseq_paraphrase.storage.architectures import fill
 from fairseq_paraphrase.storage.checkpoint_file import read_state
+from fairseq_paraphrase.storage.stored_model import read_folder
 
 
 def discriminator_arch(chosen: str | None, generator_arch: str, objective: Objective) -> str:
@@ -41,17 +44,27 @@ def train_in_int8(generator: Any, run: Any) -> None:
         raise InputError(f"--cpu-products int8 needs --arch {PRETRAINED} with an adapter")
 
 
+def take_settings(cfg: Any, folder: Path) -> None:
+    """Give ``--arch`` the sizes of a model folder's generator."""
+    for name, value in read_folder(folder).networks["generator"].items():
+        if name not in ("arch", "dropout", "sampled_softmax"):
+            setattr(cfg, name, value)
+
+
 def load_generator(generator: Any, path: Path) -> None:
-    """Take the weights from a checkpoint of this task, or of the generator trained alone."""
+    """Take the weights from a model folder, or a checkpoint of this task or of the generator."""
     flag = f"--generator-checkpoint {path}"
     try:
-        weights = read_state(path)["model"]
+        weights = read_folder(path).weights if path.is_dir() else read_state(path)["model"]
     except InputError as error:
         raise InputError(f"--generator-checkpoint {error}") from None
     checksum = dictionary_checksum(generator)
-    if weights.get("dictionary_checksum", checksum) != checksum:  # other tasks store none
+    stamps = (it for name, it in weights.items() if name.endswith("dictionary_checksum"))
+    if any(it != checksum for it in stamps):  # other tasks store none
         raise InputError(f"{flag}: was trained on data with another dictionary")
     prefix = "generator."
+    if path.is_dir():
+        return fill(generator, Weights(weights, {}, prefix))
     own = {key[len(prefix) :]: value for key, value in weights.items() if key.startswith(prefix)}
     try:
         generator.load_state_dict(own or weights)

@@ -8,8 +8,6 @@ from dataclasses import dataclass, replace
 from itertools import count, islice
 from pathlib import Path
 
-from tqdm import tqdm
-
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.formats.folders import clear, working_in
 from fairseq_paraphrase.formats.sentences import stream_sentences
@@ -19,9 +17,11 @@ from fairseq_paraphrase.paraphraser import Paraphraser, load_engine
 from fairseq_paraphrase.results import ShortfallWarning
 from fairseq_paraphrase.rewriting.request import Request
 from fairseq_paraphrase.storage.location import check_model_destination, find_model, weights_of
-from fairseq_paraphrase.training.record import other_run
+from fairseq_paraphrase.training.plan import Training
+from fairseq_paraphrase.training.record import beside, other_run
+from fairseq_paraphrase.training.start import SCRATCH
 from fairseq_paraphrase.training.teaching import PAIRS, STRETCH, Progress, Teacher, teach
-from fairseq_paraphrase.training.training import Training, beside, checked_flags, train
+from fairseq_paraphrase.training.training import train
 
 STEERING = ("n", "keep", "overlap", "min_meaning", "variety", "beam")
 
@@ -50,8 +50,8 @@ def distill(job: Distillation) -> None:
     if job.temperature is not None and steered:
         raise InputError(f"--temperature gives plain samples, which {steered[0]} cannot steer")
     work = beside(job.student.out, "teaching")
-    student = replace(job.student, inputs=[work / PAIRS])
-    checked_flags(student)
+    student = replace(job.student, inputs=[work / PAIRS], start=SCRATCH)
+    student.checked_flags()
     if find_model(job.model).resolve() == student.out.resolve():
         raise InputError(f"--out {student.out}: is the teacher; choose another name")
 
@@ -66,13 +66,13 @@ def distill(job: Distillation) -> None:
 
 
 def write_pairs(job: Distillation, progress: Progress, work: Path) -> None:
+    print(f"Paraphrasing with {job.model}", flush=True)
     texts = stream_sentences(job.inputs, job.encoding, SWITCH[job.detokenize])
     teacher = paraphraser(job) if job.temperature is None else sampler(job, job.temperature)
-    bar = tqdm(initial=progress.sentences, unit="line", disable=None, leave=False)
-    with bar, warnings.catch_warnings():
+    with warnings.catch_warnings():
         warnings.simplefilter("ignore", ShortfallWarning)  # the count of pairs shows it
         for _ in teach(teacher, islice(texts, job.sentences), progress, work):
-            bar.update(progress.sentences - bar.n)
+            print(f"  {progress.sentences:,} sentences are done", flush=True)
 
 
 def release_teacher() -> None:

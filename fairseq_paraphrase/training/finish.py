@@ -1,31 +1,56 @@
 """From a finished run to a tested model folder."""
 
+import shlex
 from pathlib import Path
-from typing import NamedTuple
-from warnings import catch_warnings, simplefilter
 
 from fairseq_paraphrase.errors import InputError, counted
-from fairseq_paraphrase.evaluation.bleu import IBLEU_ALPHA
-from fairseq_paraphrase.evaluation.scores import evaluate
-from fairseq_paraphrase.formats.text import read_lines
-from fairseq_paraphrase.generators.native.engine import Engine
-from fairseq_paraphrase.generators.native.generator import NativeGenerator
-from fairseq_paraphrase.paraphraser import Paraphraser
-from fairseq_paraphrase.results import ShortfallWarning
-from fairseq_paraphrase.storage.card import training_history, updates_of
+from fairseq_paraphrase.formats.writing import replacing
+from fairseq_paraphrase.quiet import quietly
+from fairseq_paraphrase.storage import card
 from fairseq_paraphrase.storage.checkpoint import read_checkpoint
 from fairseq_paraphrase.storage.checkpoint_file import read_state
-from fairseq_paraphrase.storage.stored_model import StoredModel
+from fairseq_paraphrase.storage.location import CARD
+from fairseq_paraphrase.storage.prepared import describe_prepared
+from fairseq_paraphrase.storage.stored_model import StoredModel, halved, write_folder
+from fairseq_paraphrase.training import summary
+from fairseq_paraphrase.training.deadline import Deadline
+from fairseq_paraphrase.training.plan import Plan, Training
+from fairseq_paraphrase.training.record import beside
+from fairseq_paraphrase.training.trial import FOLDER, run_trial
+from fairseq_paraphrase.tuning import FOR_FINE_TUNED
 
-TESTED, TESTED_SLOWLY = 300, 20  # sentences, at most; BART takes seconds for each on a CPU
-EXAMPLES = 5
-UNCHECKED = "These outputs are unchecked; generate gives only those that pass its check."
-NO_REFERENCES = "Plain text has no references: each sentence is its own, so read only the overlap."
 
+def finish(job: Training, plan: Plan, work: Path, deadline: Deadline, teacher: str | None) -> None:
+    """The model is written before it is tested, so the test is of the very folder."""
+    with quietly():
+        model, history = best_model(work)
+    command = ["fairseq-train", "DATA", "--user-dir", "fairseq_paraphrase", *(plan.flags or ())]
+    told = {"Teacher": f"The targets and references are outputs of {teacher}."} if teacher else {}
+    if start := plan.starting_model():
+        told["Start"] = f"It was fine-tuned from {start.name}, whose terms apply too."
+        command = ["START" if it == start.model else it for it in command]
+        model.own_tuning = (FOR_FINE_TUNED if start.is_pretrained else {}) | start.tuning
+        if model.own_tuning.get("language", plan.language) != plan.language:
+            del model.own_tuning["language"]  # or it would leave all text like the pairs unchanged
+        model.weights = halved(model.weights) if start.adapter else model.weights
+    told["Weights"] = history
+    sections = {"Data": describe_prepared(work / "data"), "Training": shlex.join(command)}
+    plan.check_may_write(work, job.out)
+    write_folder(model, card.model_card(model, sections | told), job.out, overwrite=True)
+    plan.overwrite = False
+    plan.save(work)
 
-class Report(NamedTuple):
-    scores: str
-    examples: str  # These are the user's own rows, so they must never reach the model folder.
+    trial = run_trial(job, plan, work / "data" / "text", deadline)
+    told["Test scores"] = summary.scores(trial, paired=plan.unit == "pairs")
+    with replacing(job.out / CARD) as file:
+        file.write(card.model_card(model, sections | told).encode(errors="replace").decode())
+    summary.write_report(trial, deadline.log, report := beside(job.out, FOLDER))
+    # The examples are the user's own rows, so they must never reach the model folder.
+    print("", *filter(None, [summary.examples(trial), *told.values()]), "", sep="\n\n", end="")
+    deadline.say(f"Wrote {job.out}. It does not need {work}, which holds the checkpoints.")
+    if trial.sources:
+        print(f"The test's outputs are in {report}; open {report / summary.PAGE} to read them.")
+    print(f"Try: fairseq-paraphrase generate --model {shlex.quote(str(job.out))} 'Your sentence.'")
 
 
 def best_model(work: Path) -> tuple[StoredModel, str]:
@@ -33,29 +58,11 @@ def best_model(work: Path) -> tuple[StoredModel, str]:
     paths = [it for name in ("best", "last") if (it := work / f"checkpoint_{name}.pt").exists()]
     if not paths:
         raise InputError(f"{work}: training saved no checkpoint; see {work / 'train.log'}")
-    total, state = updates_of(read_state(paths[-1])), read_state(paths[0])
+    total, state = card.updates_of(read_state(paths[-1])), read_state(paths[0])
     model = read_checkpoint(paths[0], state, work / "data")
     chosen = "that validated best" if paths[0].stem == "checkpoint_best" else "that was saved last"
     return model, (
         f"The run had {counted(total, 'update')}, and this is the checkpoint {chosen}.\n"
-        f"{training_history(state)}\n"
+        f"{card.training_history(state)}\n"
         f"The model has {'its' if 'discriminator' in model.networks else 'no'} discriminator."
-    )
-
-
-def test_report(model: StoredModel, text: Path, paired: bool) -> Report:
-    """Scores and examples of what ``generate --no-check`` gives on the held-out test set."""
-    engine = Engine(model)
-    slow = model.networks["generator"]["arch"] == "bart" and engine.device.type == "cpu"
-    count = TESTED_SLOWLY if slow else TESTED
-    sources, references = (read_lines(text / f"test.{side}")[:count] for side in ("src", "tgt"))
-    paraphraser = Paraphraser(NativeGenerator(engine), check=False)
-    with catch_warnings():
-        simplefilter("ignore", ShortfallWarning)  # the scores show it, as copies
-        outputs = [found[0].text for found in paraphraser.paraphrase(sources)]
-    scores = str(evaluate(sources, [references], outputs, IBLEU_ALPHA)) + f"\n{UNCHECKED}"
-    shown = list(zip(sources, outputs, strict=True))[:EXAMPLES]
-    return Report(
-        scores if paired else f"{scores}\n{NO_REFERENCES}",
-        "\n".join(f"{source}\n  -> {output}" for source, output in shown),
     )

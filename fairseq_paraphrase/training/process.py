@@ -2,6 +2,7 @@
 
 import errno
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -12,7 +13,7 @@ from pathlib import Path
 
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.training import child
-from fairseq_paraphrase.training.recipe import Speed, last_value
+from fairseq_paraphrase.training.recipe import PHASE_FLAGS, Speed, last_value
 
 PROGRESS_LINES = 20
 FULL_DISK = 2**20  # bytes
@@ -22,8 +23,7 @@ Show = Callable[[str], None]  # is given each line that the child writes
 
 
 def run_fairseq_train(arguments: Sequence[str], log: Path, lock: Sequence[int] = ()) -> None:
-    progress = Progress(int(last_value(arguments, "--max-update")))
-    run_module(["fairseq_cli.train", *arguments], progress.show, log, lock)
+    run_module(["fairseq_cli.train", *arguments], Progress(arguments).show, log, lock)
 
 
 def time_updates(arguments: Sequence[str], log: Path, lock: Sequence[int] = ()) -> Speed:
@@ -81,10 +81,16 @@ def follow(command: Sequence[str], show: Show, log: Path, lock: Sequence[int]) -
 
 
 class Progress:
-    def __init__(self, updates: int) -> None:
-        self.updates = updates
+    """A run ends at its last update, its last epoch or its time, whichever comes first."""
+
+    def __init__(self, arguments: Sequence[str]) -> None:
+        def limit(*flags: str) -> float:
+            return sum(float(last_value(arguments, it) or 0) for it in flags) or math.inf
+
+        self.updates, self.seconds = limit("--max-update"), 3600 * limit("--stop-time-hours")
+        self.epochs = limit(*PHASE_FLAGS, "--adversarial-rounds")  # a round is two epochs
         self.shown: tuple[int, str | None] | None = None  # the last line's step and phase
-        self.first: tuple[float, int] | None = None  # time and update of the first report
+        self.first: tuple[float, float] | None = None  # time and share done of the first report
 
     def show(self, line: str) -> None:
         if "| WARNING | fairseq_paraphrase" in line and "are cut to" not in line:
@@ -93,13 +99,13 @@ class Progress:
             self.show_update(json.loads(report))
 
     def show_update(self, report: dict[str, str]) -> None:
-        done, now = int(report["num_updates"]), time.monotonic()
+        limits = {"num_updates": self.updates, "update": self.epochs, "wall": self.seconds}
+        done = min(1.0, max(float(report[key]) / most for key, most in limits.items()))
+        now = time.monotonic()
         self.first = self.first or (now, done)
-        if (step := (PROGRESS_LINES * done // self.updates, report.get("phase"))) != self.shown:
+        if (step := (int(PROGRESS_LINES * done), report.get("phase"))) != self.shown:
             self.shown, (then, before) = step, self.first
-            text = f"  {100 * done // self.updates:3d}%  loss {float(report['loss']):.2f}"
+            text = f"  {done:4.0%}  loss {float(report['loss']):.2f}"
             if done > before:
-                text += (
-                    f"  {(now - then) / (done - before) * (self.updates - done) / 60:.1f} min left"
-                )
+                text += f"  {(now - then) / (done - before) * (1 - done) / 60:.1f} min left"
             print(f"{text}  {report.get('phase', '')}".rstrip(), flush=True)

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fairseq_paraphrase.schedule import Schedule
+from fairseq_paraphrase.training.start import Start
 
 LARGE_FROM = 100_000  # examples, on a GPU
 ENOUGH = {"pairs": 10_000, "sentences": 2_000}  # below this a model learns its examples by heart
-MOST_EPOCHS, MOST_BART_EPOCHS = 40, 3  # past this a small set has nothing more to teach
+MOST_EPOCHS, MOST_TUNING_EPOCHS = 40, 3  # past this a small set has nothing more to teach
 # One epoch for the discriminator and one round, in epochs of maximum likelihood.
 ADVERSARIAL_COST = 6
 SECONDS_BETWEEN_SAVES = 120
@@ -18,6 +19,13 @@ PHASE_FLAGS = (
     "--discriminator-pretrain-epochs",
     "--adversarial-rounds",
 )
+LENGTH_FLAGS = {*PHASE_FLAGS, "--max-update", "--max-epoch", "--stop-time-hours"}
+ON_PAIRS = " --task adversarial_paraphrase --criterion penalized_nll"
+TINY_DISCRIMINATOR = " --discriminator-arch conv_token_discriminator_tiny"  # where none is trained
+ALWAYS = (
+    " --max-tokens-valid 8000 --truncate-training 64 --num-workers 0 --optimizer fused_adam"
+    " --adam-betas (0.9,0.98) --clip-norm 1 --no-epoch-checkpoints --log-format json"
+)
 
 
 class Speed(NamedTuple):
@@ -25,23 +33,38 @@ class Speed(NamedTuple):
     updates_per_epoch: int
 
 
+def fine_tuning_flags(start: Start, gpu: bool, int8: bool) -> list[str]:
+    """The rate's fall needs no known end, so nothing is timed, and the clock may stop the run."""
+    flags = f"{ON_PAIRS}{TINY_DISCRIMINATOR}{ALWAYS} --both-directions --dropout 0.1"
+    flags += f" --generator-pretrain-epochs {MOST_TUNING_EPOCHS}"
+    flags += " --discriminator-pretrain-epochs 0 --adversarial-rounds 0"
+    large_and_whole = start.arch == "bart" or (start.is_pretrained and not start.adapter)
+    flags += f" --lr {1e-4 if large_and_whole else 1e-3} --lr-scheduler inverse_sqrt"
+    flags += f" --warmup-updates 10 --max-tokens {2000 if gpu else 400}"
+    flags += f" --required-batch-size-multiple 1 --log-interval {20 if gpu else 2}"
+    flags += f" --save-interval-updates {2000 if gpu else 150} --keep-interval-updates 1"
+    flags += " --sampled-softmax 2000" if start.is_pretrained and not gpu else ""
+    flags += " --cpu-products int8" if start.adapter and int8 else ""
+    return [*start.flags(), *flags.split()]
+
+
 @dataclass(frozen=True)
 class Recipe:
+    """For a new model."""
+
     unit: str  # "pairs" or "sentences"
     examples: int
     gpu: bool
-    bart: str | None = None  # the pretrained model to start from
+    bart: str | None = None  # the pretrained model whose weights fairseq's BART takes
     student: bool = False  # it learns a teacher's outputs just as they are
 
     def model_flags(self) -> list[str]:
         large = self.gpu and self.examples >= LARGE_FROM
         if self.bart:
-            flags = "--task adversarial_paraphrase --criterion penalized_nll --arch bart_base"
-            flags += " --discriminator-arch conv_token_discriminator_tiny"
+            flags = f"{ON_PAIRS} --arch bart_base{TINY_DISCRIMINATOR}"
             flags += "" if self.student else " --both-directions"
         elif self.unit == "pairs":
-            flags = "--task adversarial_paraphrase --criterion penalized_nll"
-            flags += " --arch conv_copy_generator_small"
+            flags = f"{ON_PAIRS} --arch conv_copy_generator_small"
             flags += "" if self.student else " --both-directions --cluster-pairs 1"
             flags += " --embed-dim 512 --conv-dim 512" if large else ""
             # On a few validation pairs iBLEU is noise, and the loss chooses better.
@@ -54,9 +77,7 @@ class Recipe:
         tokens = 8000 if large else 500 if self.examples < 30_000 else 1000
         rate = 1e-4 if self.bart else 1e-3 if large else 3e-3
         flags += f" --dropout {0.1 if self.bart else dropout} --lr {rate} --max-tokens {tokens}"
-        flags += " --max-tokens-valid 8000 --truncate-training 64 --num-workers 0"
-        flags += " --optimizer fused_adam --adam-betas (0.9,0.98) --clip-norm 1"
-        return flags.split() + (["--pretrained-bart", self.bart] if self.bart else [])
+        return (flags + ALWAYS).split() + (["--pretrained-bart", self.bart] if self.bart else [])
 
     def schedule_flags(self, speed: Speed, seconds: float) -> list[str]:
         """The rounds come in whole epochs, and only where pre-training keeps half of the time."""
@@ -66,7 +87,7 @@ class Recipe:
         rounds = int(adversarial and updates >= 2 * ADVERSARIAL_COST * per_epoch)
         if rounds:
             updates = (updates // per_epoch - ADVERSARIAL_COST) * per_epoch
-        updates = min(updates, (MOST_BART_EPOCHS if self.bart else MOST_EPOCHS) * per_epoch)
+        updates = min(updates, (MOST_TUNING_EPOCHS if self.bart else MOST_EPOCHS) * per_epoch)
         total, epochs = updates + 3 * rounds * per_epoch, math.ceil(updates / per_epoch)
 
         flags = f"--max-update {total} --lr-scheduler polynomial_decay"
@@ -79,8 +100,8 @@ class Recipe:
         if per_epoch > 2 * between_saves:
             flags += f" --save-interval-updates {between_saves} --keep-interval-updates 1"
         every = max(1, min(epochs // 8, between_saves // per_epoch))
-        flags += f" --save-interval {every} --validate-interval {every} --no-epoch-checkpoints"
-        return f"{flags} --log-format json --log-interval {max(1, total // 100)}".split()
+        flags += f" --save-interval {every} --validate-interval {every}"
+        return f"{flags} --log-interval {max(1, total // 100)}".split()
 
 
 def with_own_flags(planned: Sequence[str], own: Sequence[str], speed: Speed) -> list[str]:
@@ -101,4 +122,4 @@ def with_own_flags(planned: Sequence[str], own: Sequence[str], speed: Speed) -> 
 
 def last_value(arguments: Sequence[str], flag: str) -> str:
     parts = [part for argument in arguments for part in argument.split("=", 1)]
-    return parts[len(parts) - parts[::-1].index(flag)]
+    return parts[len(parts) - parts[::-1].index(flag)] if flag in parts else ""

@@ -42,3 +42,8 @@ def other_run(work: Path, differences: set[str]) -> InputError:
         f"{work}: holds a run that differs in its {' and '.join(sorted(differences))}; "
         "choose another --out, or start afresh with --overwrite"
     )
+
+
+def beside(out: Path, suffix: str) -> Path:
+    """A folder that belongs to the model ``out``, which may be named like "."."""
+    return Path(f"{out if out.name == out.resolve().name else out.resolve()}.{suffix}")

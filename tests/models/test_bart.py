@@ -54,6 +54,7 @@ def test_pieces_and_logits_are_those_of_transformers(bart, prepared):
 @pytest.mark.slow
 def test_train_makes_a_model_folder_from_it(bart, pairs_file, tmp_path, command):
     flags = ["--tokens", "bart", "--pretrained", bart, "--fairseq=--max-update 3"]
+    flags += ["--no-check", "--no-judges"]
     output = command("train", pairs_file, "--out", tmp_path / "model", *flags)
     assert "--pretrained-bart" in output.out
     assert "too few" not in output.err

@@ -63,6 +63,7 @@ def test_the_student_trains_on_the_teachers_outputs(pairs_run, tmp_path, command
         "--model",
         pairs_run.folder,
         "--no-check",
+        "--no-judges",
         "--out",
         tmp_path / "student",
         small,

@@ -48,7 +48,7 @@ def test_a_short_run_says_it_had_no_round_and_its_model_is_replaced_only_on_requ
     pairs_file, tmp_path, command, fails, monkeypatch
 ):
     out, work = tmp_path / "run 12:30", tmp_path / "run 12:30.training"
-    arguments = ["train", pairs_file, "--out", out]
+    arguments = ["train", pairs_file, "--out", out, "--no-check", "--no-judges"]
     arguments += ["--fairseq=--arch conv_adv_generator_tiny --max-update 2"]
     # A trainer in this process would keep a CUDA context for as long as the training lasts.
     monkeypatch.setattr(Trainer, "__init__", None)
@@ -112,7 +112,7 @@ def test_running_it_again_resumes_and_other_settings_are_refused(
     pairs_file, tmp_path, command, fails
 ):
     own = "--fairseq=--arch conv_adv_generator_tiny --max-update 60 --save-interval 1"
-    arguments = ["train", pairs_file, "--out", tmp_path / "m", own]
+    arguments = ["train", pairs_file, "--out", tmp_path / "m", own, "--no-check", "--no-judges"]
     work, show = tmp_path / "m.training", Progress.show_update
 
     def interrupt(self, report):

@@ -1,15 +1,21 @@
 """Filling the report's template, which escapes all text."""
 
-from collections.abc import Mapping, Sequence
+import random
+from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from jinja2 import Environment, StrictUndefined
 
-from fairseq_paraphrase.evaluation.bootstrap import COVERAGE, RESAMPLES, Resampled
-from fairseq_paraphrase.evaluation.measures import HEADERS
+from fairseq_paraphrase.errors import counted
+from fairseq_paraphrase.evaluation.bleu import IBLEU_ALPHA
+from fairseq_paraphrase.evaluation.bootstrap import COVERAGE, RESAMPLES
+from fairseq_paraphrase.evaluation.measures import HEADERS, statistics
+from fairseq_paraphrase.evaluation.meteor import Meteor
 from fairseq_paraphrase.evaluation.report.charts import HEIGHT, WIDTH, Chart, chart
-from fairseq_paraphrase.evaluation.report.marking import Stretch
+from fairseq_paraphrase.evaluation.report.marking import Stretch, Verdicts, marked
+from fairseq_paraphrase.evaluation.scores import resampled, signature_of
 
 TEMPLATE = Path(__file__).with_name("report.html")
 CURVES = {
@@ -42,23 +48,42 @@ def charts(logs: Mapping[str, Validations]) -> list[Chart]:
 
 
 def render(
-    scores: Mapping[str, Resampled],
-    copying: Resampled,
-    method: str,
+    sources: Sequence[str],
+    references: Sequence[Sequence[str]],
+    outputs: Mapping[str, Sequence[str]],
     logs: Mapping[str, Validations],
-    examples: Sequence[Example],
-    judged: bool,
+    *,
+    alpha: float = IBLEU_ALPHA,
+    meteor: Meteor | None = None,
+    examples: int = 50,
+    seed: int = 1,
+    judge: Callable[[list[tuple[str, str]]], Mapping[tuple[str, str], Verdicts]] | None = None,
 ) -> str:
-    """Every system is tested against the first."""
-    first = next(iter(scores.values()))
+    """``outputs`` are by system, and every system is tested against the first."""
+    chosen = random.Random(seed).sample(range(len(sources)), min(examples, len(sources)))
+    columns = [[next(filter(None, it)) for it in zip(*references, strict=True)], *outputs.values()]
+    shown = {index: [(sources[index], it[index]) for it in columns] for index in sorted(chosen)}
+    verdicts = judge([pair for row in shown.values() for pair in row]) if judge else {}
+    rows = [
+        Example(index + 1, sources[index], [marked(y, x, verdicts.get((x, y), ())) for x, y in row])
+        for index, row in shown.items()
+    ]
+    *results, copying = (
+        resampled(statistics(sources, references, lines, meteor), alpha)
+        for lines in (*outputs.values(), sources)
+    )
+    scores = dict(zip(outputs, results, strict=True))
+    texts = chain(sources, *references, *outputs.values())
+    signature = signature_of(len(references), alpha, meteor, texts)
+    first = results[0]
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    return environment.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
+    page = environment.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
         headers={key: HEADERS[key] for key in first.whole},
         rows=[(name, it.whole, it.intervals(), it.p_values(first)) for name, it in scores.items()],
         copying=copying.whole,
-        method=method,
+        method=f"{counted(len(sources), 'sentence')}; {signature}",
         coverage=COVERAGE,
         resamples=RESAMPLES,
         significant=SIGNIFICANT,
@@ -66,6 +91,7 @@ def render(
         charts=charts(logs),
         width=WIDTH,
         height=HEIGHT,
-        examples=examples,
-        judged=judged,
+        examples=rows,
+        judged=bool(verdicts),
     )
+    return page.encode(errors="replace").decode()  # a name may hold a stray byte

@@ -43,6 +43,43 @@ T5_NAMES = (
     (r"\.ffn\.widen", ".DenseReluDense.wi_0"),
 )
 
+# From the settings in their config.json to the fields of a Shape.
+BART_SETTINGS = {
+    "vocab_size": "tokens",
+    "d_model": "width",
+    "encoder_attention_heads": "heads",
+    "decoder_attention_heads": "heads",
+    "encoder_ffn_dim": "ffn_width",
+    "decoder_ffn_dim": "ffn_width",
+    "encoder_layers": "encoder_layers",
+    "decoder_layers": "decoder_layers",
+    "activation_function": "activation",
+    "max_position_embeddings": "positions",
+    "scale_embedding": "scaled",
+}
+T5_SETTINGS = {
+    "vocab_size": "tokens",
+    "d_model": "width",
+    "num_heads": "heads",
+    "d_kv": "head_width",
+    "d_ff": "ffn_width",
+    "num_layers": "encoder_layers",
+    "num_decoder_layers": "decoder_layers",
+    "relative_attention_num_buckets": "positions",
+    "relative_attention_max_distance": "farthest",
+    "tie_word_embeddings": "tied",
+    "scale_decoder_outputs": "scaled",
+    "layer_norm_epsilon": "epsilon",
+}
+LEFT_OUT = {  # what a config means by leaving a setting out
+    "scale_embedding": False,
+    "feed_forward_proj": "relu",
+    "relative_attention_num_buckets": 32,
+    "relative_attention_max_distance": 128,
+    "tie_word_embeddings": True,
+    "layer_norm_epsilon": 1e-6,
+}
+
 
 @dataclass(frozen=True)
 class Shape:
@@ -86,47 +123,37 @@ def shape_of(config: Mapping[str, Any]) -> Shape:
     if family not in ("bart", "t5"):
         raise InputError(f"its model_type is {family!r}, and not 'bart' or 't5'")
     try:
-        return bart_shape(config) if family == "bart" else t5_shape(config)
+        return (bart_shape if family == "bart" else t5_shape)({**LEFT_OUT, **config})
     except (KeyError, TypeError, ValueError, ZeroDivisionError) as error:
         raise InputError(f"not the config of a {family} ({error!r})") from None
 
 
 def bart_shape(config: Mapping[str, Any]) -> Shape:
-    for size in ("attention_heads", "ffn_dim"):
-        if config[f"encoder_{size}"] != config[f"decoder_{size}"]:
-            raise ValueError(f"its encoder and decoder differ in {size}")
-    return Shape(
-        family="bart",
-        tokens=config["vocab_size"],
-        width=config["d_model"],
-        heads=config["encoder_attention_heads"],
-        head_width=config["d_model"] // config["encoder_attention_heads"],
-        ffn_width=config["encoder_ffn_dim"],
-        encoder_layers=config["encoder_layers"],
-        decoder_layers=config["decoder_layers"],
-        activation=config["activation_function"],
-        positions=config["max_position_embeddings"],
-        scaled=config.get("scale_embedding", False),
-    )
+    sizes = {ours: config[theirs] for theirs, ours in BART_SETTINGS.items()}
+    if any(config[theirs] != sizes[ours] for theirs, ours in BART_SETTINGS.items()):
+        raise ValueError("its encoder and decoder differ in size")
+    return Shape("bart", head_width=sizes["width"] // sizes["heads"], **sizes)
 
 
 def t5_shape(config: Mapping[str, Any]) -> Shape:
-    gated, _, activation = config.get("feed_forward_proj", "relu").rpartition("-")
-    tied = config.get("tie_word_embeddings", True)
-    return Shape(
-        family="t5",
-        tokens=config["vocab_size"],
-        width=config["d_model"],
-        heads=config["num_heads"],
-        head_width=config["d_kv"],
-        ffn_width=config["d_ff"],
-        encoder_layers=config["num_layers"],
-        decoder_layers=config.get("num_decoder_layers") or config["num_layers"],
-        activation="gelu_new" if gated and activation == "gelu" else activation,
-        positions=config.get("relative_attention_num_buckets", 32),
-        farthest=config.get("relative_attention_max_distance", 128),
-        gated=bool(gated),
-        tied=tied,
-        scaled=config.get("scale_decoder_outputs", tied),
-        epsilon=config.get("layer_norm_epsilon", 1e-6),
-    )
+    gated, _, activation = config["feed_forward_proj"].rpartition("-")
+    activation = "gelu_new" if gated and activation == "gelu" else activation
+    sizes = {ours: config.get(theirs) for theirs, ours in T5_SETTINGS.items()}
+    sizes["decoder_layers"] = sizes["decoder_layers"] or sizes["encoder_layers"]
+    sizes["scaled"] = sizes["tied"] if sizes["scaled"] is None else sizes["scaled"]
+    return Shape("t5", activation=activation, gated=bool(gated), **sizes)  # type: ignore[arg-type]
+
+
+def config_of(shape: Shape) -> dict[str, Any]:
+    """The way back from ``shape_of``."""
+    names = BART_SETTINGS if shape.family == "bart" else T5_SETTINGS
+    config = {theirs: getattr(shape, ours) for theirs, ours in names.items()}
+    if shape.family == "t5":
+        activation = "gelu" if shape.gated and shape.activation == "gelu_new" else shape.activation
+        config["feed_forward_proj"] = "gated-" * shape.gated + activation
+    kind = f"{shape.family.capitalize()}ForConditionalGeneration"
+    return {
+        "model_type": shape.family,
+        "architectures": [kind],
+        "is_encoder_decoder": True,
+    } | config

@@ -1,0 +1,112 @@
+"""A new model and its start on held-out sentences, for as long as there is time."""
+
+import warnings
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.evaluation.usable import Grade, Judges, grades
+from fairseq_paraphrase.formats.text import read_lines
+from fairseq_paraphrase.paraphraser import Paraphraser
+from fairseq_paraphrase.results import ShortfallWarning
+from fairseq_paraphrase.training.deadline import Deadline, slowness
+from fairseq_paraphrase.training.plan import Plan, Training
+from fairseq_paraphrase.training.record import beside
+
+FOLDER, PAGE = "report", "report.html"
+TRAINED, START = "trained", "start"
+MOST_SENTENCES, FIRST_ROUND, LARGEST_ROUND = 300, 4, 32
+# Seconds of one core, to load and for each sentence.
+MODEL_COST, JUDGES_COST = (6, 0.6), (20, 0.5)
+WANTED = 100  # sentences that time is set aside for
+
+
+@dataclass
+class Trial:
+    sources: list[str] = field(default_factory=list)
+    references: list[str] = field(default_factory=list)
+    outputs: dict[str, list[str]] = field(default_factory=dict)  # by model
+    grades: dict[str, list[Grade]] = field(default_factory=dict)  # empty without the judges
+    notes: list[str] = field(default_factory=list)  # on what was left out, and why
+
+
+def check_destination(out: Path) -> None:
+    folder = beside(out, FOLDER)
+    if folder.is_file() or (any(folder.glob("[!.]*")) and not (folder / PAGE).is_file()):
+        raise InputError(f"{folder}: is in the way, and is not a report of train")
+
+
+def core_seconds(job: Training, plan: Plan, pretrained: bool) -> float:
+    """About what a whole trial takes."""
+    models = 2 if plan.starting_model() else 1
+    costs = [MODEL_COST if pretrained or job.check else (2, 0.05)]
+    costs += [JUDGES_COST] if job.judges and plan.language == "en" else []
+    return sum(loading + models * WANTED * each for loading, each in costs)
+
+
+def run_trial(job: Training, plan: Plan, text: Path, deadline: Deadline) -> Trial:
+    """In rounds, each of which takes half of the time that is left at most."""
+    trial, start = Trial(), plan.starting_model()
+    paths = {TRAINED: job.out} | ({START: start.model} if start else {})
+    if deadline.left() < slowness() * len(paths) * MODEL_COST[0]:
+        trial.notes.append("There was no time left for a test; give more --minutes.")
+        return trial
+    deadline.say("Testing")
+    models = loaded(paths, job.check, plan.language, trial)
+    judges = judges_for(plan.language, deadline, trial) if job.judges else None
+
+    pairs = zip(*(read_lines(text / f"test.{side}") for side in ("src", "tgt")), strict=True)
+    waiting, size = list(pairs)[:MOST_SENTENCES], FIRST_ROUND
+    while waiting and size > 0:
+        sources, references = map(list, zip(*waiting[:size], strict=True))
+        waiting, before = waiting[size:], deadline.left()
+        trial.sources += sources
+        trial.references += references
+        for name, model in models.items():
+            outputs = first_outputs(model, sources, plan.language)
+            trial.outputs.setdefault(name, []).extend(outputs)
+            if judges:
+                trial.grades.setdefault(name, []).extend(grades(sources, outputs, judges))
+        deadline.say(f"Tested {len(trial.sources)} of {len(trial.sources) + len(waiting)}")
+        each = max(before - deadline.left(), 0.01) / len(sources)
+        size = min(LARGEST_ROUND, int(deadline.left() / 2 / each))
+    return trial
+
+
+def first_outputs(model: Paraphraser, sources: list[str], language: str) -> list[str]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ShortfallWarning)  # the scores show it, as copies
+        return [found[0].text for found in model.paraphrase(sources, language=language)]
+
+
+def loaded(
+    paths: dict[str, Path | str], check: bool, language: str, trial: Trial
+) -> dict[str, Paraphraser]:
+    """Training needs no download, so a machine without the check's model still gets its test."""
+    if check:
+        import torch  # these two are slow to import
+
+        from fairseq_paraphrase.checks import ready
+
+        try:
+            device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+            ready.check([("Yes.", "Yes.")], language, device)
+        except InputError as error:
+            check = False
+            trial.notes.append(f"The check is missing: {error}")
+    flag = "" if check else " --no-check"
+    trial.notes.append(f"These are the first outputs of generate{flag}.")
+    return {name: Paraphraser.load(it, workers=1, check=check) for name, it in paths.items()}
+
+
+def judges_for(language: str, deadline: Deadline, trial: Trial) -> Judges | None:
+    try:
+        if language != "en":
+            raise InputError("the judges know only English")
+        if deadline.left() < 2 * slowness() * JUDGES_COST[0]:
+            raise InputError("the time was too short to load the judges")
+        deadline.say("Loading the judges")
+        return Judges.load()
+    except InputError as error:
+        trial.notes.append(f"There is no usable share, as {error}; see evaluate --usable.")
+        return None
