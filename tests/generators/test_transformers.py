@@ -140,7 +140,9 @@ def test_a_folder_keeps_its_prompt_unless_another_is_given(ours, folders, tmp_pa
 
 def test_shards_and_pickles_load_and_no_code_of_the_model_runs(folders, tmp_path):
     code = {"AutoConfig": "own.Config", "AutoModelForSeq2SeqLM": "own.Model"}
-    folder = changed(folders["bart"], tmp_path / "model", auto_map=code)
+    folder = changed(
+        folders["bart"], tmp_path / "model", auto_map=code, attn_implementation="no such kernel"
+    )
     write(folder / "own.py", f"open({str(tmp_path / 'ran')!r}, 'w')")
     model = transformers.BartForConditionalGeneration.from_pretrained(folders["bart"])
     (folder / "model.safetensors").unlink()

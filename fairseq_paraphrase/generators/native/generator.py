@@ -17,7 +17,7 @@ from fairseq_paraphrase.generators.native.substitutions import Tree, substitutio
 from fairseq_paraphrase.generators.subword_lexicon import SmallModelLexicon, SubwordLexicon
 from fairseq_paraphrase.tokenizers.vocabulary import EOS, Tokens
 from fairseq_paraphrase.tuning import Search
-from fairseq_paraphrase.words import NUMBER_WORDS, WORD
+from fairseq_paraphrase.words import ENGLISH_WORDS, NUMBER_WORDS, WORD
 
 DIGIT = regex.compile(r"\p{N}")
 
@@ -36,6 +36,8 @@ class NativeGenerator(Generator):
         self.longest_input, self.takes_hint = engine.longest_input, engine.network.takes_hint
         kind = SubwordLexicon if engine.model.is_pretrained else SmallModelLexicon
         self.lexicon = kind(engine.tokenizer, engine.dictionary.symbols, engine.dictionary.count)
+        if engine.model.is_transformers:  # its first tokens may be scraps of words, not common ones
+            self.lexicon.common = {*self.lexicon.common, *ENGLISH_WORDS}
         self.bars = bars_for(self.lexicon).to(engine.device)
         spaced = [text != text.strip() for text in self.lexicon.spellings]
         ends = [text.strip() in ("?", ".", "!") for text in self.lexicon.spellings]

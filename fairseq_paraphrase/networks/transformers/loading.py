@@ -23,8 +23,10 @@ LEAST_POSITIONS = 16
 
 def load_model(kind: str, folder: Path, int8: bool) -> Any:
     """In float32, or with ``int8`` its wide layers in 8 bits. ``kind`` names an Auto class."""
-    # A config could otherwise name a kernel of attention, which is code from the hub.
-    options = {"attn_implementation": "eager", "output_loading_info": True, "dtype": torch.float32}
+    config = from_pretrained("AutoConfig", folder)
+    # A config can name kernels, which are code from the hub. These are transformers' own defaults.
+    config._attn_implementation = config._experts_implementation = None
+    options = {"config": config, "output_loading_info": True, "dtype": torch.float32}
     model, report = from_pretrained(kind, folder, **options)
     if missing := sorted(report["missing_keys"]):  # transformers fills them with random numbers
         raise InputError(f"{folder}: its weights lack {missing[0]}")
