@@ -10,18 +10,11 @@ from typing import NamedTuple
 from fairseq_paraphrase.evaluation.comparison import Outputs
 from fairseq_paraphrase.paraphraser import Paraphraser, load_engine
 from fairseq_paraphrase.results import ShortfallWarning
-from fairseq_paraphrase.storage.location import DEFAULT
-
-DEFAULT_NAME = "default"
 
 
 class Contender(NamedTuple):
     model: str
     prompt: str | None = None
-
-    @property
-    def location(self) -> str | Path:
-        return DEFAULT if self.model == DEFAULT_NAME else self.model
 
     @property
     def name(self) -> str:
@@ -54,7 +47,7 @@ def runs_of(
     language: str,
 ) -> Iterator[Outputs]:
     """The model's best paraphrase of each source, once for each of ``checks``."""
-    engine = load_engine(contender.location, device, prompt=contender.prompt)
+    engine = load_engine(contender.model, device, prompt=contender.prompt)
     from fairseq_paraphrase.checks import ready  # these need torch
     from fairseq_paraphrase.generators.native.generator import NativeGenerator
     from fairseq_paraphrase.generators.native.round_trip import RoundTripEngine

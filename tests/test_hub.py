@@ -3,13 +3,14 @@
 import json
 import os
 
+import huggingface_hub
 import pytest
 import torch
 from helpers import write
 from safetensors.torch import save_file
 
 from fairseq_paraphrase import InputError
-from fairseq_paraphrase.hub import Base
+from fairseq_paraphrase.hub import Base, weights_file
 from fairseq_paraphrase.weight_files import read_tensor
 
 TENSORS = {"first": torch.arange(3.0), "second": torch.ones(2, 2)}
@@ -57,3 +58,19 @@ def test_a_shard_must_lie_beside_its_index(shard, cause, tmp_path):
     write(tmp_path / "model.safetensors.index.json", json.dumps({"weight_map": {"first": shard}}))
     with pytest.raises(InputError, match=cause):
         Base.find(str(tmp_path))
+
+
+def test_a_pickle_is_fetched_only_where_the_hub_says_that_it_has_no_safetensors(
+    tmp_path, monkeypatch
+):
+    def download(model, name, revision):
+        if name != "pytorch_model.bin":
+            raise failure("no " + name)
+        return str(tmp_path / name)
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    failure = huggingface_hub.utils.EntryNotFoundError
+    assert weights_file("some/model") == tmp_path / "pytorch_model.bin"
+    failure = huggingface_hub.utils.LocalEntryNotFoundError
+    with pytest.raises(InputError, match=r"did not give its model\.safetensors"):
+        weights_file("some/model")

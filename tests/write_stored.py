@@ -18,6 +18,8 @@ from fairseq_paraphrase.cli import main
 from fairseq_paraphrase.formats.text import write_lines
 from fairseq_paraphrase.models.pretrained_generator import description_in
 from fairseq_paraphrase.paraphraser import load_engine
+from fairseq_paraphrase.storage.card import model_card
+from fairseq_paraphrase.storage.stored_model import read_folder, write_folder
 
 TEXTS = sentences(3, seed=7, synonyms=True)
 COMMON = "--user-dir ../../../fairseq_paraphrase --optimizer fused_adam --lr 0.02"
@@ -95,5 +97,23 @@ def write_stored(folder):
     Path("expected.json").write_text(json.dumps(expected, indent=1) + "\n")
 
 
+def write_prompted(folder):
+    """Format 3 is written only for these two kinds of model. Both use the base of sample 2."""
+    folder.mkdir(parents=True)
+    os.chdir(folder.parent / "2")
+    model, base = read_folder(Path("adapter")), "../2/base"
+    model.networks["generator"]["base"]["name"] = base
+    model.set_prompt("say: {}")
+    write_folder(model, model_card(model, {}), folder / "prompted", overwrite=False)
+    os.chdir(folder)
+    main(["round-trip", base, base, "--prompts", "to: {}", "fro: {}", "--pivots=2", "--out=trip"])
+    config = Path("trip/config.json")
+    config.write_text(config.read_text().replace(f"{folder}/", ""))
+    expected = {name: outputs_of(name) for name in ("prompted", "trip")}
+    Path("expected.json").write_text(json.dumps(expected, indent=1) + "\n")
+
+
 if __name__ == "__main__":
-    write_stored(ROOT / "tests" / "stored" / sys.argv[1])
+    (write_prompted if sys.argv[1] == "3" else write_stored)(
+        ROOT / "tests" / "stored" / sys.argv[1]
+    )

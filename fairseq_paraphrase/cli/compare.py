@@ -10,7 +10,7 @@ from typing import Any
 
 from fairseq_paraphrase import comparing
 from fairseq_paraphrase.cli import shared, systems
-from fairseq_paraphrase.comparing import DEFAULT_NAME, Contender
+from fairseq_paraphrase.comparing import Contender
 from fairseq_paraphrase.errors import InputError, counted
 from fairseq_paraphrase.evaluation.comparison import Comparison, Outputs
 from fairseq_paraphrase.evaluation.usable import Judges
@@ -19,7 +19,7 @@ from fairseq_paraphrase.formats.outputs import read_outputs
 from fairseq_paraphrase.formats.text import align, tidy
 from fairseq_paraphrase.formats.writing import check_file, replacing
 from fairseq_paraphrase.prompts import checked_prompt
-from fairseq_paraphrase.storage.location import find_model
+from fairseq_paraphrase.storage.location import DEFAULT_NAME, find_model
 
 SOURCE, PAGE = "source", "report.html"
 
@@ -66,7 +66,7 @@ def run(args: argparse.Namespace) -> None:
     for file in (PAGE, *(f"{it}.txt" for it in (SOURCE, *names))) if args.out else ():
         check_file("--out", args.out / file, [args.input, *args.outputs], args.overwrite)
     for contender in args.model:  # so that a wrong name does not fail after minutes of work
-        find_model(contender.location)
+        find_model(contender.model)
     unit = comparing.speed_unit(args.device)
     judges = Judges.load(args.meaning_judge, args.fluency_judge)
 

@@ -10,6 +10,7 @@ from fairseq_paraphrase.errors import counted
 from fairseq_paraphrase.paraphraser import MOST_WORKERS, Paraphraser, Text
 from fairseq_paraphrase.results import Paraphrases, ShortfallWarning
 from fairseq_paraphrase.rewriting.request import MOST_PARAPHRASES, Request, check_beam
+from fairseq_paraphrase.storage.location import find_model, is_for_transformers
 from fairseq_paraphrase.tuning import WIDEST_BEAM
 
 
@@ -73,3 +74,6 @@ class Session:
                 f"{self.unchanged:,} got none and stay unchanged.",
                 file=sys.stderr,
             )
+        failing = 2 * self.unchanged > self.inputs and self.args.prompt is None
+        if failing and is_for_transformers(find_model(self.args.model)):
+            print("The model may need a --prompt, such as 'paraphrase: {}'.", file=sys.stderr)

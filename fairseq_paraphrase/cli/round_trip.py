@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fairseq_paraphrase.cli import export
-from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.errors import InputError, counted
 from fairseq_paraphrase.prompts import checked_prompt
 from fairseq_paraphrase.quiet import quietly
 from fairseq_paraphrase.storage.location import PIVOTS, Pinned, check_model_destination, is_on_hub
@@ -38,7 +38,8 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"{files[0]}: is a checkpoint; give two of them, or two hub models")
     model = from_checkpoints(args) if files else from_transformers(args)
     there, back = (it if is_on_hub(it) and not files else Path(it).name for it in names)
-    export.write(model, {"Round trip": f"there: {there}\nback: {back}\n{args.pivots} pivots"}, args)
+    legs = f"there: {there}\nback: {back}\n{counted(args.pivots, 'pivot')}"
+    export.write(model, {"Round trip": legs}, args)
 
 
 def from_transformers(args: argparse.Namespace) -> "StoredModel":

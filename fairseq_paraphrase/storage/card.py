@@ -16,7 +16,7 @@ tags: [paraphrase]
 
 # Paraphraser
 
-A `{arch}` made with fairseq-paraphrase {version}. It knows only the kind of text that it was
+A `{arch}` model made with fairseq-paraphrase {version}. It knows only the kind of text that it was
 trained on, and can change or lose part of the meaning. The terms of its training data apply.
 
 ```python

@@ -23,7 +23,7 @@ CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
 SIDES = "sides"  # a round trip's other dictionaries and tokenisers
 ENTRIES = (CONFIG, WEIGHTS, DICTIONARY, FOLDER, SIDES, CARD)
 READY = Path(__file__).parent.parent / "ready"  # the models that come with the package
-DEFAULT = READY / "english"
+DEFAULT, DEFAULT_NAME = READY / "english", "default"
 PIVOTS, MOST_PIVOTS = 4, 16
 # How transformers names the classes of decoders, and of models that only read.
 DECODER = re.compile("CausalLM|LMHeadModel")
@@ -33,13 +33,16 @@ READER = re.compile("Classification|QuestionAnswering|EncoderModel")
 def find_model(model: str | os.PathLike[str], revision: str | None = None) -> Path:
     """A model folder or checkpoint file; the hub is asked only for OWNER/NAME that is neither."""
     path = Path(model).expanduser()
+    if model == DEFAULT_NAME and not path.exists():
+        return DEFAULT
     if is_on_hub(model):
         return downloaded(str(model), revision)
     if path.is_dir() and not (path / CONFIG).is_file():
         hint = "; name one of its checkpoints" if any(path.glob("*.pt")) else ""
         raise InputError(f"{path}: not a model folder, as it has no {CONFIG}{hint}")
     if not path.exists():
-        raise InputError(f"{path}: no such model folder")
+        hint = "; a name on the hub has the form OWNER/NAME" * (len(path.parts) == 1)
+        raise InputError(f"{path}: no such model folder{hint}")
     if is_for_transformers(path):
         check_generator(path, path)
     return path
@@ -59,11 +62,11 @@ def check_generator(model: object, folder: Path) -> None:
     config = read_config(str(folder))
     if "model_type" not in config:
         raise InputError(f"{model}: neither a paraphraser's folder nor a model of transformers")
-    classes = str(config.get("architectures"))
+    classes = str(config.get("architectures") or config["model_type"]).strip("[']")
     if config.get("is_encoder_decoder") and not READER.search(classes):
         return
     if not DECODER.search(classes):
-        raise InputError(f"{model}: writes no text, as it is a {classes} of transformers")
+        raise InputError(f"{model}: writes no text, as it is a {classes}")
     settings = folder / "tokenizer_config.json"
     inline = settings.is_file() and b'"chat_template"' in settings.read_bytes()
     if not inline and not (folder / "chat_template.jinja").is_file():

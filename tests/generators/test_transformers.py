@@ -112,6 +112,10 @@ def test_a_users_text_cannot_end_its_turn(folders):
 def test_the_commands_take_a_folder_and_a_prompt(folders, tmp_path, command):
     flags = ["--model", folders["t5"], "--prompt", PROMPT, "--no-check"]
     assert len(command("generate", *flags, "--beam", 2, *TEXTS).out.splitlines()) == 3
+    assert (
+        "may need a --prompt"
+        in command("generate", *flags[:2], "--no-check", "--beam=1", "Hm?").err
+    )
     pairs = write(tmp_path / "pairs.tsv", "\t".join(TEXTS[:2]) + "\n")
     expected = their_log_probability(folders["t5"], PROMPT.format(TEXTS[0]), TEXTS[1])
     found = json.loads(command("score", pairs, *flags).out)

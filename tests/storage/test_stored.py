@@ -10,7 +10,8 @@ from write_stored import COMMON, RUNS, TEXTS, outputs_of
 from fairseq_paraphrase import Paraphraser
 from fairseq_paraphrase.storage.stored_model import read_folder
 
-VERSIONS = sorted((ROOT / "tests" / "stored").iterdir())
+STORED = ROOT / "tests" / "stored"
+VERSIONS = [STORED / "1", STORED / "2"]  # those that every kind of model has been written in
 MODELS = ["conv", "copy", "vqvae", "unsupervised", "round-trip"]
 
 
@@ -30,6 +31,12 @@ def assert_gives(model, expected):
 def test_a_model_folder_opens(expected, name):
     assert_gives(name, expected[name])
     assert Paraphraser.load(name, check=False).score([TEXTS[:2]])[0].forward < 0
+
+
+@pytest.mark.parametrize("name", ["prompted", "trip"])
+def test_a_folder_with_prompts_opens(name, monkeypatch):
+    monkeypatch.chdir(STORED / "3")
+    assert_gives(name, json.loads(Path("expected.json").read_text())[name])
 
 
 def test_an_adapter_opens_with_its_tuning_and_its_checkpoint_exports(
