@@ -42,9 +42,13 @@ def number(kind: type, least: float, most: float = math.inf) -> Callable[[str], 
 def add_model(parser: argparse.ArgumentParser) -> None:
     text = "a model folder, checkpoint or hub name (default: the English model of this package)"
     parser.add_argument("--model", default=DEFAULT, help=text)
+    add_prompt(parser)
+    add_device(parser)
+
+
+def add_prompt(parser: argparse.ArgumentParser) -> None:
     text = "what a pretrained model reads around each sentence, such as 'paraphrase: {}'"
     parser.add_argument("--prompt", type=checked_prompt, help=text)
-    add_device(parser)
 
 
 def add_device(parser: argparse.ArgumentParser) -> None:

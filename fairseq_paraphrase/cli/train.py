@@ -14,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_run_arguments(parser)
     text = "a model folder, a BART or T5, 'default' or 'scratch' (English pairs get the default)"
     parser.add_argument("--from", dest="start", metavar="MODEL", help=text)
+    shared.add_prompt(parser)
     text = "test the model without the check, and its download"
     parser.add_argument("--no-check", dest="check", action="store_false", help=text)
 

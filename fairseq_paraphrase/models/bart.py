@@ -1,58 +1,51 @@
 """Starting fairseq's BART from a model in the format of Hugging Face's transformers."""
 
-import json
 from argparse import Namespace
 from typing import Any
 
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file
 
 from fairseq_paraphrase.errors import InputError
-from fairseq_paraphrase.hub import model_file
-from fairseq_paraphrase.tokenizers.pretrained import read_gpt2_ids
+from fairseq_paraphrase.hub import weights_file
+from fairseq_paraphrase.models.pretrained_generator import ids_in_base
+from fairseq_paraphrase.networks.pretrained.families import Shape, shape_of
+from fairseq_paraphrase.tokenizers.pretrained import read_config
+from fairseq_paraphrase.weight_files import read_tensor
 
 ARCHS = ("bart_base", "bart_large")
-SIZES = {"layers": "layers", "ffn_embed_dim": "ffn_dim", "attention_heads": "attention_heads"}
-TABLES = ("shared.weight", "encoder.embed_tokens.weight", "decoder.embed_tokens.weight")
+
+
+def bart_shape(model: str) -> Shape:
+    config = read_config(model)
+    if (family := config.get("model_type")) != "bart":
+        raise InputError(f"{model}/config.json: not the config of a BART (it is a {family})")
+    return shape_of(config)
 
 
 def take_shape(args: Namespace, model: str) -> None:
     """Give the flags of fairseq's architecture the sizes of ``model``."""
     if not isinstance(args, Namespace) or args.arch not in ARCHS:
         raise InputError(f"--pretrained-bart needs --arch {ARCHS[0]}")
-    path = model_file(model, "config.json")
-    try:
-        config = json.loads(path.read_text(encoding="utf-8-sig"))
-        if config["model_type"] != "bart":
-            raise ValueError(f"it is a {config['model_type']}")
-        for side in ("encoder", "decoder"):
-            for ours, theirs in SIZES.items():
-                setattr(args, f"{side}_{ours}", int(config[f"{side}_{theirs}"]))
-        for name in ("encoder_embed", "decoder_embed", "decoder_input", "decoder_output"):
-            setattr(args, f"{name}_dim", int(config["d_model"]))
-        positions = int(config["max_position_embeddings"])
-        args.max_source_positions = args.max_target_positions = positions
-        args.activation_fn = config["activation_function"]
-        args.no_scale_embedding = not config["scale_embedding"]
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path}: not the config of a BART ({error!r})") from None
+    shape = bart_shape(model)
+    args.encoder_layers, args.decoder_layers = shape.encoder_layers, shape.decoder_layers
+    args.encoder_ffn_embed_dim = args.decoder_ffn_embed_dim = shape.ffn_width
+    args.encoder_attention_heads = args.decoder_attention_heads = shape.heads
+    args.encoder_embed_dim = args.decoder_embed_dim = shape.width
+    args.decoder_input_dim = args.decoder_output_dim = shape.width
+    args.max_source_positions = args.max_target_positions = shape.positions
+    args.activation_fn, args.no_scale_embedding = shape.activation, not shape.scaled
 
 
 @torch.no_grad()
 def take_weights(generator: Any, model: str) -> None:
     """The embeddings' rows follow the data's dictionary, which may hold only some of them."""
-    path, ids = model_file(model, "model.safetensors"), read_gpt2_ids(model)
-    symbols = generator.encoder.dictionary.symbols
-    if foreign := [it for it in symbols if it not in ids and not it.startswith("madeupword")]:
-        raise InputError(
-            f"{model} has no token {foreign[0]!r}; prepare the data with --tokens bart"
-        )
+    path, shape = weights_file(model), bart_shape(model)
+    ids = ids_in_base(generator.encoder.dictionary.symbols, model, shape)
     try:
-        stored = {name.removeprefix("model."): it for name, it in load_file(path).items()}
-        table = next(stored[name] for name in TABLES if name in stored)
-        stored[TABLES[1]] = table[[ids.get(symbol, ids["<unk>"]) for symbol in symbols]]
         for name, parameter in generator.named_parameters():
-            parameter.copy_(stored[name].view_as(parameter))
-    except (SafetensorError, StopIteration, LookupError, RuntimeError) as error:
+            if name == "encoder.embed_tokens.weight":
+                parameter.copy_(read_tensor(path, *shape.stored_names("embed_tokens.weight"))[ids])
+            else:
+                parameter.copy_(read_tensor(path, name, f"model.{name}").view_as(parameter))
+    except (IndexError, RuntimeError) as error:
         raise InputError(f"{path}: not the weights of this BART ({error!r})") from None

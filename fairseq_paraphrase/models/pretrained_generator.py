@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Optional
 
 import torch
 from fairseq.dataclass import FairseqDataclass
@@ -24,8 +24,11 @@ from fairseq_paraphrase.networks.pretrained.adapters import fill_for_training
 from fairseq_paraphrase.networks.pretrained.encoder_decoder import Decoding, EncoderDecoder
 from fairseq_paraphrase.networks.pretrained.families import Shape, shape_of
 from fairseq_paraphrase.networks.pretrained.loading import ARCH, weight_reader
+from fairseq_paraphrase.networks.prompted import Prompted
 from fairseq_paraphrase.networks.weights import Dense
+from fairseq_paraphrase.prompts import checked_prompt
 from fairseq_paraphrase.tokenizers.dictionary_pieces import FILLER
+from fairseq_paraphrase.tokenizers.language import Language
 from fairseq_paraphrase.tokenizers.pretrained import BART, read_config, read_token_ids
 from fairseq_paraphrase.tokenizers.vocabulary import PAD, SPECIAL, checksum
 
@@ -38,6 +41,10 @@ class PretrainedGeneratorConfig(FairseqDataclass):
         default=BART, metadata={"help": "a BART or T5, or a model folder made from one"}
     )
     adapter_rank: int = settings.count(16, "of the adapter; 0 trains the whole model", least=0)
+    # fairseq's argument parser understands Optional, but not "str | None".
+    prompt: Optional[str] = field(  # noqa: UP045
+        default=None, metadata={"help": "what it reads around each source: 'paraphrase: {}'"}
+    )
     dropout: float = settings.fraction(0.1, "of each block's output")
     sampled_softmax: int = settings.sampled_softmax()
 
@@ -68,7 +75,8 @@ def origin_of(config: PretrainedGeneratorConfig, symbols: Sequence[str]) -> Orig
 class PretrainedGenerator(FairseqEncoderDecoderModel):
     """The checkpoints of an adapter hold none of its base's weights."""
 
-    def __init__(self, config: PretrainedGeneratorConfig, dictionary: Any) -> None:
+    def __init__(self, config: PretrainedGeneratorConfig, language: Language) -> None:
+        dictionary = language.dictionary
         try:
             origin = origin_of(config, dictionary.symbols)
         except InputError as error:
@@ -80,11 +88,13 @@ class PretrainedGenerator(FairseqEncoderDecoderModel):
         network.register_buffer("token_ids", trained["token_ids"].int())
         network.load_state_dict(trained, strict=False)
 
-        super().__init__(Encoder(network, dictionary), Decoder(network, dictionary))
+        prompt = config.prompt and checked_prompt(config.prompt)
+        reader: Any = Prompted(network, language, prompt) if prompt else network
+        super().__init__(Encoder(network, dictionary, reader), Decoder(network, dictionary))
         self.config, self.network = config, network
-        self.stored = {
-            key: it for key, it in origin.settings.items() if origin.rank or key != "base"
-        }
+        self.stored = origin.settings | ({"prompt": prompt} if prompt else {})
+        if not origin.rank:  # it is trained whole, and will need its base no more
+            self.stored.pop("base", None)
         text = json.dumps(self.stored).encode()
         self.register_buffer(DESCRIPTION, torch.tensor(list(text), dtype=torch.uint8))
 
@@ -92,15 +102,15 @@ class PretrainedGenerator(FairseqEncoderDecoderModel):
     @exit_on_input_error()
     def build_model(cls, args: Any, task: Any) -> "PretrainedGenerator":
         config = settings.read_config(PretrainedGeneratorConfig, args)
-        return cls(config, settings.shared_dictionary(task))
+        return cls(config, Language(settings.shared_dictionary(task), task.subwords))
 
-    def as_network(self) -> EncoderDecoder:
-        return self.network
+    def as_network(self) -> Any:
+        return self.encoder.reader
 
     def token_nll(self, net_input: dict[str, Tensor], target: Tensor) -> Tensor:
         """-log P of each target token (B x T, 0 at padding)."""
         source, weight = net_input["src_tokens"], self.network.output.weight
-        (features,) = self.network.features(source, [net_input["prev_output_tokens"]])
+        (features,) = self.as_network().features(source, [net_input["prev_output_tokens"]])
         output = Dense(weight, weight.new_zeros(len(weight)))
         samples = self.config.sampled_softmax if self.training else 0
         return token_nll(features, output, target, source, PAD, samples)
@@ -125,7 +135,7 @@ def ids_in_base(symbols: Sequence[str], model: str, shape: Shape) -> Tensor:
     for symbol in symbols[len(SPECIAL) :]:
         if symbol not in ids and not FILLER.fullmatch(symbol):
             raise InputError(
-                f"has no token {symbol!r}; prepare the data with "
+                f"the model has no token {symbol!r}; prepare the data with "
                 f"--tokens {shape.family} --pretrained {model}"
             )
     return torch.tensor([ids.get(symbol, ids["<unk>"]) for symbol in symbols])
@@ -134,18 +144,19 @@ def ids_in_base(symbols: Sequence[str], model: str, shape: Shape) -> Tensor:
 class Encoder(FairseqEncoder):
     """This and the decoder are for fairseq's search. The model itself owns the network."""
 
-    def __init__(self, network: EncoderDecoder, dictionary: Any) -> None:
+    def __init__(self, network: EncoderDecoder, dictionary: Any, reader: Any) -> None:
+        """``reader`` is the network, inside its prompt if it has one."""
         super().__init__(dictionary)
-        self.__dict__.update(network=network, embed_tokens=network.embed_tokens)
+        self.__dict__.update(reader=reader, embed_tokens=network.embed_tokens)
 
     def forward(self, src_tokens: Tensor, *_: Any, **__: Any) -> tuple[Tensor, Tensor]:
-        return self.network.vectors(src_tokens)
+        return self.reader.vectors(src_tokens)
 
     def reorder_encoder_out(self, encoder_out: Any, new_order: Tensor) -> Any:
         return tuple(part[new_order] for part in encoder_out)
 
     def max_positions(self) -> int:
-        return self.network.most_positions
+        return self.reader.most_positions
 
 
 class Decoder(FairseqIncrementalDecoder):

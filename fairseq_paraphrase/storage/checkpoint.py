@@ -75,6 +75,7 @@ def stored_model_of(path: Path, state: dict[str, Any], data: Path | None) -> Sto
         tokenizer = foreign_tokenizer(dictionary, None)
     longest = task.get("truncate_training") or LONGEST_INPUT
     model = StoredModel(path, networks, weights, dictionary, tokenizer, longest)
+    model.prompt = networks["generator"].pop("prompt", None)
     if networks["generator"]["arch"] == unsupervised_transformer.NAME:
         go_there_and_back(model, *languages_of(path, task, folder))
     return model

@@ -4,6 +4,7 @@ The vocabulary is that of our dictionary, so that both normalise over the same t
 """
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.formats.folders import check_folder, replacing_entries
 from fairseq_paraphrase.formats.text import write_lines
 from fairseq_paraphrase.networks.pretrained.families import Shape, config_of
-from fairseq_paraphrase.networks.pretrained.loading import TABLES
+from fairseq_paraphrase.networks.pretrained.loading import ARCH, TABLES
 from fairseq_paraphrase.storage.loading import load_network
 from fairseq_paraphrase.storage.location import CONFIG, WEIGHTS
 from fairseq_paraphrase.storage.stored_model import StoredModel, halved
@@ -31,7 +32,7 @@ BEAM = 5
 def write_for_transformers(model: StoredModel, out: Path, half: bool, overwrite: bool) -> None:
     ours = (out / CONFIG).is_file() and MARK.encode() in (out / CONFIG).read_bytes()
     check_folder(out, ENTRIES, ours, "a model", overwrite)
-    if not model.is_pretrained or model.tokenizer.lowercase:
+    if model.networks["generator"].get("arch") != ARCH or model.tokenizer.lowercase:
         raise InputError(
             f"{model.origin}: --format transformers is for a pretrained_generator that keeps case"
         )
@@ -42,8 +43,9 @@ def write_for_transformers(model: StoredModel, out: Path, half: bool, overwrite:
         weights = weights_of(model, shape, symbols)
         save_file(halved(weights) if half else weights, new / WEIGHTS, {"format": "pt"})
         search = {"num_beams": BEAM, "max_new_tokens": 2 * model.longest_input}
+        prompt = {"prompt": model.prompt} if model.prompt else {}
         described = {
-            CONFIG: config_of(shape) | marks | {"vocab_size": len(symbols), MARK: True},
+            CONFIG: config_of(shape) | marks | {"vocab_size": len(symbols), MARK: True} | prompt,
             GENERATION: marks
             | search
             | ({"forced_bos_token_id": BOS} if "bos_token_id" in marks else {}),
@@ -54,7 +56,7 @@ def write_for_transformers(model: StoredModel, out: Path, half: bool, overwrite:
 
 
 def weights_of(model: StoredModel, shape: Shape, symbols: list[str]) -> dict[str, Tensor]:
-    network: Any = load_network(model, "generator", torch.device("cpu"))
+    network: Any = load_network(replace(model, prompt=None), "generator", torch.device("cpu"))
     rows, is_bart = list(map(model.dictionary.index, symbols)), shape.family == "bart"
     weights = {}
     for name, tensor in network.state_dict().items():

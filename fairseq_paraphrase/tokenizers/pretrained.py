@@ -1,14 +1,17 @@
 """The vocabularies and embeddings of pretrained models, from the hub or from a folder."""
 
 import json
+from base64 import b64decode
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
-from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.errors import MISREADINGS, InputError
 from fairseq_paraphrase.formats.text import read_lines
-from fairseq_paraphrase.hub import model_file
+from fairseq_paraphrase.hub import find_file, model_file
 from fairseq_paraphrase.tokenizers.gpt2_pieces import ALPHABET, Gpt2Pieces
 from fairseq_paraphrase.tokenizers.sentencepiece_pieces import SentencePieces
 
@@ -25,30 +28,55 @@ def read_config(model: str, name: str = "config.json") -> dict[str, Any]:
 
 
 def read_gpt2_ids(model: str) -> dict[str, int]:
-    ids, path = read_config(model, "vocab.json"), model_file(model, "vocab.json")
-    if set("".join(ids)) != ALPHABET.keys() or not ALPHABET.keys() <= ids.keys():
-        raise InputError(f"{path}: not a byte-level BPE vocabulary like GPT-2's")
-    return ids
+    with reading_tokenizer(model):
+        is_apart = find_file(model, "vocab.json")
+        ids = read_config(model, "vocab.json") if is_apart else in_one_file(model)["model"]["vocab"]
+        if set("".join(ids)) != ALPHABET.keys() or not ALPHABET.keys() <= ids.keys():
+            raise InputError(f"{model}: has no byte-level BPE vocabulary like GPT-2's")
+    return dict(ids)
 
 
 def read_bart_pieces(model: str) -> Gpt2Pieces:
     """All of them, as the model knows them all. Its ids go by frequency, not in merging order."""
-    ids, path = read_gpt2_ids(model), model_file(model, "merges.txt")
-    merged = (line.replace(" ", "") for line in read_lines(path, "utf-8") if line[:8] != "#version")
-    ranks = {
-        piece: rank for rank, piece in enumerate(dict.fromkeys([*ALPHABET, *filter(None, merged)]))
-    }
-    if not ranks.keys() <= ids.keys():
-        raise InputError(f"{path}: makes pieces that vocab.json does not have")
-    return Gpt2Pieces(ranks, sorted(ranks, key=ids.__getitem__))
+    ids, path = read_gpt2_ids(model), find_file(model, "merges.txt")
+    with reading_tokenizer(model):
+        merges = read_lines(path, "utf-8") if path else in_one_file(model)["model"]["merges"]
+        merged = ("".join(it).replace(" ", "") for it in merges if it and it[:8] != "#version")
+        ranks = {piece: rank for rank, piece in enumerate(dict.fromkeys([*ALPHABET, *merged]))}
+        return Gpt2Pieces(ranks, sorted(ranks, key=ids.__getitem__))
 
 
 def read_t5_pieces(model: str) -> SentencePieces:
-    path = model_file(model, "spiece.model")
+    with reading_tokenizer(model):
+        path = find_file(model, "spiece.model")
+        return SentencePieces(path.read_bytes() if path else as_sentencepiece(in_one_file(model)))
+
+
+def in_one_file(model: str) -> dict[str, Any]:
+    """From version 5 on, transformers saves a tokeniser in no other form."""
+    return read_config(model, "tokenizer.json")
+
+
+def as_sentencepiece(tokenizer: dict[str, Any]) -> bytes:
+    from sentencepiece.sentencepiece_model_pb2 import ModelProto  # slow to import
+
+    proto, kinds = ModelProto(), {"<pad>": "CONTROL", "</s>": "CONTROL", "<unk>": "UNKNOWN"}
+    for piece, score in tokenizer["model"]["vocab"]:
+        if not piece.startswith("<extra_id_"):  # these come last, and spell nothing
+            proto.pieces.add(piece=piece, score=score, type=kinds.get(piece, "NORMAL"))
+    normalizer = tokenizer["normalizer"] or {}
+    for step in normalizer.get("normalizers", [normalizer]):
+        if table := step.get("precompiled_charsmap"):
+            proto.normalizer_spec.precompiled_charsmap = b64decode(table)
+    return bytes(proto.SerializeToString())
+
+
+@contextmanager
+def reading_tokenizer(model: str) -> Iterator[None]:
     try:
-        return SentencePieces(path.read_bytes())
-    except (RuntimeError, ValueError):
-        raise InputError(f"{path}: not a sentencepiece model") from None
+        yield
+    except (*MISREADINGS, RuntimeError) as error:
+        raise InputError(f"{model}: its tokeniser cannot be read ({error!r:.100})") from None
 
 
 def read_token_ids(model: str, family: str) -> dict[str, int]:

@@ -11,6 +11,7 @@ from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.formats.jsonl import to_json
 from fairseq_paraphrase.formats.text import write_lines
 from fairseq_paraphrase.paraphraser import Paraphraser
+from fairseq_paraphrase.prompts import checked_prompt
 from fairseq_paraphrase.rewriting.request import require_count
 
 PathLike = str | os.PathLike[str]
@@ -22,6 +23,7 @@ def train(
     out: PathLike,
     *,
     start: PathLike | None = None,
+    prompt: str | None = None,
     minutes: float | None = None,
     seed: int = 1,
     columns: Sequence[str] | None = None,
@@ -54,6 +56,7 @@ def train(
             seed=seed,
             columns=columns and [str(it) for it in columns],
             start=None if start is None else os.fspath(start),
+            prompt=None if prompt is None else checked_prompt(prompt),
             minutes=minutes,
             fairseq=fairseq,
             check=check,

@@ -1,6 +1,8 @@
 """The time that a run has left, and its stages on the screen and in its log."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 PROBE = 0.1  # seconds of work, which show how much of a core this process gets
@@ -12,6 +14,12 @@ class Deadline:
 
     def left(self) -> float:
         return self.start + self.seconds - time.monotonic()
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        before = time.monotonic()
+        yield
+        self.start += time.monotonic() - before
 
     def say(self, stage: str) -> None:
         minutes, seconds = divmod(int(time.monotonic() - self.start), 60)

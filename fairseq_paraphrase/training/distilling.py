@@ -50,7 +50,7 @@ def distill(job: Distillation) -> None:
     if job.temperature is not None and steered:
         raise InputError(f"--temperature gives plain samples, which {steered[0]} cannot steer")
     work = beside(job.student.out, "teaching")
-    student = replace(job.student, inputs=[work / PAIRS], start=SCRATCH)
+    student = replace(job.student, inputs=[work / PAIRS], start=SCRATCH, prompt=None)
     student.checked_flags()
     if find_model(job.model).resolve() == student.out.resolve():
         raise InputError(f"--out {student.out}: is the teacher; choose another name")

@@ -21,6 +21,7 @@ FOR_A_NEW_MODEL = ("tokens", "vocab_size", "lowercase", "tokenizer")
 @dataclass(frozen=True)
 class Training(Preparation):
     start: str | None = None  # --from
+    prompt: str | None = None
     minutes: float | None = None
     fairseq: str = ""  # further flags of fairseq-train
     check: bool = True  # of the test outputs
@@ -31,6 +32,8 @@ class Training(Preparation):
         check_flags(self)
         if self.start not in (None, SCRATCH) and (flag := self.flag_for_a_new_model()):
             raise InputError(f"{flag} is for a new model, and --from {self.start} has its pieces")
+        if self.prompt is not None and self.start in (None, SCRATCH):
+            raise InputError("--prompt is for the BART or T5 that --from names")
         if self.tokens == "t5":
             raise InputError("--tokens t5 is for prepare; to fine-tune a T5, name it with --from")
         try:
@@ -70,10 +73,11 @@ class Plan(Record):
     trained: bool = False
     overwrite: bool = False  # It began with --overwrite on a model, which it has yet to replace.
     start: str = SCRATCH
+    prompt: str | None = None
     language: str = "en"  # of most of the text
 
     def starting_model(self) -> Start | None:
-        return None if self.start == SCRATCH else Start.find(self.start)
+        return None if self.start == SCRATCH else Start.find(self.start, self.prompt)
 
     def check_resumable(self, job: Training, work: Path) -> None:
         changed = {"--from" if it == "start" else it for it in self.differences(job.request())}

@@ -73,11 +73,12 @@ def open_run(job: Training, work: Path, deadline: Deadline) -> Plan:
     corpus = preparing.read_corpus(job)
     sample = corpus.pairs[:: len(corpus.pairs) // LANGUAGE_SAMPLE + 1]
     languages = Counter(language_of(" ".join(pair), "en") for pair in sample)
-    plan = Plan(request, job.minutes or DEFAULT_MINUTES, corpus.unit)
+    plan = Plan(request, job.minutes or DEFAULT_MINUTES, corpus.unit, prompt=job.prompt)
     plan.overwrite = overwrite and (job.out / CONFIG).exists()
     plan.language = max(languages, key=languages.__getitem__, default="en")
     plan.start = job.chosen_start(corpus, plan.language)
-    start = plan.starting_model()
+    with deadline.paused():  # for its download
+        start = plan.starting_model()
     if (start or job.tokens == "bart") and corpus.unit != "pairs":
         raise InputError(f"{job.inputs[0]}: is plain text, and a model is fine-tuned on pairs")
     if start and Path(start.model) == job.out.resolve():

@@ -52,7 +52,12 @@ def run_trial(job: Training, plan: Plan, text: Path, deadline: Deadline) -> Tria
         trial.notes.append("There was no time left for a test; give more --minutes.")
         return trial
     deadline.say("Testing")
-    models = loaded(paths, job.check, plan.language, trial)
+    check = job.check and has_check(plan.language, trial)
+    trial.notes.append(f"These are the first outputs of generate{'' if check else ' --no-check'}.")
+    models = {
+        name: Paraphraser.load(path, workers=1, check=check, prompt=plan.prompt)
+        for name, path in paths.items()
+    }
     judges = judges_for(plan.language, deadline, trial) if job.judges else None
 
     pairs = zip(*(read_lines(text / f"test.{side}") for side in ("src", "tgt")), strict=True)
@@ -79,24 +84,16 @@ def first_outputs(model: Paraphraser, sources: list[str], language: str) -> list
         return [found[0].text for found in model.paraphrase(sources, language=language)]
 
 
-def loaded(
-    paths: dict[str, Path | str], check: bool, language: str, trial: Trial
-) -> dict[str, Paraphraser]:
-    """Training needs no download, so a machine without the check's model still gets its test."""
-    if check:
-        import torch  # these two are slow to import
+def has_check(language: str, trial: Trial) -> bool:
+    """A new model needs no download, so a machine without the check's model still gets its test."""
+    from fairseq_paraphrase.checks import ready  # these two need torch
+    from fairseq_paraphrase.devices import choose_device
 
-        from fairseq_paraphrase.checks import ready
-
-        try:
-            device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-            ready.check([("Yes.", "Yes.")], language, device)
-        except InputError as error:
-            check = False
-            trial.notes.append(f"The check is missing: {error}")
-    flag = "" if check else " --no-check"
-    trial.notes.append(f"These are the first outputs of generate{flag}.")
-    return {name: Paraphraser.load(it, workers=1, check=check) for name, it in paths.items()}
+    try:
+        return bool(ready.check([("Yes.", "Yes.")], language, choose_device(None)))
+    except InputError as error:
+        trial.notes.append(f"The check is missing: {error}")
+        return False
 
 
 def judges_for(language: str, deadline: Deadline, trial: Trial) -> Judges | None:

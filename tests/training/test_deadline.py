@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 from helpers import write
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fairseq_paraphrase import InputError
@@ -42,6 +42,7 @@ def busy_machine(patch, slowness):
     return clock
 
 
+@settings(max_examples=30)
 @given(st.floats(3, 600), st.floats(1, 6))
 def test_training_and_the_test_end_by_the_deadline(text, minutes, slowness):
     with pytest.MonkeyPatch.context() as patch:

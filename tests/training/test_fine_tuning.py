@@ -12,7 +12,7 @@ from unittest.mock import patch
 import pytest
 import torch
 import transformers
-from helpers import ENV, ROOT, build_run, write
+from helpers import ENV, PLUGIN, ROOT, build_run, load, run, write
 from tiny_bases import save_bart, save_t5
 
 import fairseq_paraphrase
@@ -25,6 +25,7 @@ from fairseq_paraphrase.models.pretrained_generator import DESCRIPTION
 from fairseq_paraphrase.paraphraser import load_engine
 from fairseq_paraphrase.storage.stored_model import StoredModel, read_folder, write_folder
 from fairseq_paraphrase.tokenizers.language import Language
+from fairseq_paraphrase.tokenizers.pretrained import read_bart_pieces, read_t5_pieces
 from fairseq_paraphrase.training import recipe, start
 from fairseq_paraphrase.training.plan import Training
 
@@ -132,6 +133,37 @@ def test_a_small_model_is_taken_up_with_its_sizes_and_weights(name, pairs_file, 
     assert all(built[it].equal(stored[it]) for it in names)
 
 
+@torch.no_grad()
+def test_training_reads_the_prompt_that_the_folder_keeps(pairs_file, tmp_path, command):
+    base, prompt = save_t5(tmp_path / "base"), "say, in other's words: {}"
+    command("prepare", pairs_file, "--out", tmp_path, "--tokens", "t5", "--pretrained", base)
+    flags = recipe.fine_tuning_flags(start.Start.find(str(base), prompt), gpu=False, int8=False)
+    flags = [tmp_path / "bin", *flags, "--max-update", 1, "--disable-validation"]
+    run("fairseq-train", *flags, *PLUGIN[:2], "--save-dir", tmp_path)
+    command("export", tmp_path / "checkpoint_last.pt", "--out", tmp_path / "model")
+    assert json.loads((tmp_path / "model" / "config.json").read_text())["prompt"] == prompt
+    task, pair, _ = build_run(flags)
+    pair.load_state_dict(load(tmp_path / "checkpoint_last.pt")["model"])
+    task.load_dataset("valid")
+    batch = task.dataset("valid").collater(list(task.dataset("valid")))
+    expected = -pair.eval().token_nll(batch["net_input"], batch["target"]).sum().item()
+    sides = (read_lines(tmp_path / "text" / f"valid.{it}") for it in ("src", "tgt"))
+    scores = Paraphraser.load(tmp_path / "model", check=False).score(zip(*sides, strict=True))
+    assert sum(it.forward for it in scores) == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("save", "read"), [(save_bart, read_bart_pieces), (save_t5, read_t5_pieces)]
+)
+def test_a_tokeniser_that_transformers_saved_anew_gives_the_same_pieces(save, read, tmp_path):
+    base, text = save(tmp_path / "base"), " Where is the other \ufb01ne herd?"
+    transformers.AutoTokenizer.from_pretrained(base).save_pretrained(tmp_path / "anew")
+    for name in ("vocab.json", "merges.txt", "spiece.model"):
+        (tmp_path / "anew" / name).unlink(missing_ok=True)
+    first, second = read(str(base)), read(str(tmp_path / "anew"))
+    assert (first.split(text), first.ids) == (second.split(text), second.ids)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["copy", "vqvae", "t5", "whole"])
 def test_other_starts_give_a_model_that_has_learnt(name, pairs_file, tmp_path, command):
@@ -173,13 +205,15 @@ def test_transformers_gives_an_export_the_same_probabilities(family, pairs_file,
 
 def test_mistakes_are_named_before_any_work(tuned, pairs_file, sentences_file, tmp_path, fails):
     first, out = tuned.folder / "first", ["--out", tmp_path / "model"]
-    write(tmp_path / "config.json", '{"model_type": "llama"}')
+    write(tmp_path / "config.json", '{"model_type": "marian", "is_encoder_decoder": true}')
     for flags, message in (
-        ([pairs_file, "--from", tmp_path], "is a 'llama' model"),
-        ([pairs_file, "--from", tmp_path / "lost"], "no such folder"),
+        ([pairs_file, "--from", tmp_path], "is a 'marian' model"),
+        ([pairs_file, "--from", tmp_path / "lost"], "no such model folder"),
         ([pairs_file, "--from", STORED / "copy.pt"], "export makes a folder"),
         ([pairs_file, "--from", STORED / "round-trip"], "is a round trip"),
         ([pairs_file, "--from", first, "--lowercase"], "--lowercase is for a new model"),
+        ([pairs_file, "--prompt", "say: {}"], "--prompt is for the BART or T5"),
+        ([pairs_file, "--from", STORED / "copy", "--prompt", "say: {}"], "takes no prompt"),
         ([sentences_file, "--from", first], "is plain text"),
     ):
         assert message in fails("train", *flags, *out)
