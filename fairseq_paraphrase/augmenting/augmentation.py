@@ -1,9 +1,8 @@
-"""A data set's way to more rows: look at it, reword its rows, and put the new ones among them."""
+"""Finding the paraphrases of a data set's rows. ``Outcome`` then puts them among those rows."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
-from itertools import count, islice, repeat, tee, zip_longest
+from itertools import islice, repeat, tee, zip_longest
 
 from fairseq_paraphrase.annotated import Span
 from fairseq_paraphrase.augmenting import balance
@@ -19,27 +18,6 @@ from fairseq_paraphrase.results import Paraphrases
 from fairseq_paraphrase.rewriting.request import Request, Wanted
 
 Reword = Callable[[Iterator[Wanted], Request], Iterator[Paraphrases]]
-ADDED_COLUMNS = ("source_row", "paraphrase_number", "meaning")
-
-
-@dataclass
-class Summary:
-    asked: int = 0  # rows that were to get paraphrases
-    short: int = 0  # those that got too few
-    unchanged: int = 0  # those that got none
-    added: int = 0
-    repeated: int = 0  # paraphrases left out because the data set had their text
-    lacking: Counter[balance.Label] = field(default_factory=Counter)  # rows, after balancing
-
-    def shortfall(self, n: int) -> str:
-        """Empty if there is none."""
-        if self.lacking:
-            most = ", ".join(f"{it!r:.40} by {rows:,}" for it, rows in self.lacking.most_common(3))
-            more = len(self.lacking) - 3
-            return f"classes stay too small, {most}" + f", and {more:,} more" * (more > 0)
-        rows, wanted = counted(self.asked, "row"), counted(n, "paraphrase")
-        fewer = f"{self.short:,} of {rows} got fewer than {wanted}; {self.unchanged:,} got none"
-        return fewer if self.short else ""
 
 
 class Augmentation:
@@ -157,55 +135,3 @@ class Augmentation:
             changes |= own
         values = added_row(self.data, row, changes)
         return values if self.data.can_hold(values) else None
-
-    def entries(self, journal: Journal) -> Iterator[tuple[Record, Entry]]:
-        """Each row with what is added to it. Balancing keeps only as many as a class lacks."""
-
-        def all_found() -> Iterator[tuple[Record, Entry]]:
-            return zip(self.data.rows(), journal.replay(), strict=True)
-
-        if not self.balanced:
-            yield from all_found()
-            return
-        label_of = self.columns.label_of
-        ranks = ((label_of(row), rank) for row, it in all_found() for rank in range(len(it.added)))
-        left = balance.quotas(Counter(ranks), self.missing)
-        for row, entry in all_found():
-            keys = [(label_of(row), rank) for rank in range(len(entry.added))]
-            left.subtract(keys)
-            kept = [it for key, it in zip(keys, entry.added, strict=True) if left[key] >= 0]
-            yield row, entry._replace(added=kept)
-
-    def result(self, journal: Journal, scored: bool) -> Dataset:
-        """Every row, followed by its paraphrases. Only ``scored`` ones get a column for meaning."""
-        width, names = len(self.data.names), self.data.names
-
-        def rows() -> Iterator[Record]:
-            for row, entry in self.entries(journal):
-                for rank, found in enumerate([[], *entry.added]):
-                    meaning = min((it.meaning for it in found if it.meaning), default=None)
-                    more = [entry.number, rank, meaning and round(meaning, 4)][: 2 + scored]
-                    values = (found and self.values_of(row, found)) or row.values
-                    yield Record(row.line, values | dict(enumerate(more, width)), added=rank > 0)
-
-        more_names = [unused_name(it, names) for it in ADDED_COLUMNS[: 2 + scored]]
-        return replace(self.data, names=[*names, *more_names], rows=rows)
-
-    def summary(self, journal: Journal) -> Summary:
-        total = Summary(lacking=self.missing.copy())
-        for row, (_, asked, repeated, added) in self.entries(journal):
-            total.added += len(added)
-            total.repeated += repeated
-            if self.balanced:
-                total.lacking[self.columns.label_of(row)] -= len(added)
-            elif asked:
-                total.asked += 1
-                total.short += len(added) < asked
-                total.unchanged += not added
-        return replace(total, lacking=+total.lacking)
-
-
-def unused_name(name: str, names: list[str]) -> str:
-    taken = {other.strip().lower() for other in names}
-    options = (name if number == 1 else f"{name}_{number}" for number in count(1))
-    return next(option for option in options if option not in taken)

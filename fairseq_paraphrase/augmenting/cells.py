@@ -50,10 +50,10 @@ def is_list(cell: Any) -> bool:
 
 
 def terms_of(cell: Any, text: str) -> list[str]:
-    """A list of terms, one term, or terms between commas, semicolons or bars."""
+    """One term, terms between commas, semicolons or bars, or the values of a list or object."""
+    if isinstance(value := parsed(cell), list | tuple | dict):
+        items = value.values() if isinstance(value, dict) else value
+        return [term for item in items for term in terms_of(item, text)]
     whole = to_cell(cell).strip()
-    if is_list(cell):
-        terms = list(map(to_cell, items_of(cell)))
-    else:
-        terms = [whole] if whole.casefold() in text.casefold() else re.split(r"[,;|\n]", whole)
+    terms = [whole] if whole.casefold() in text.casefold() else re.split(r"[,;|\n]", whole)
     return [term.strip() for term in terms if term.strip()]

@@ -6,16 +6,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from fairseq_paraphrase.augmenting.cells import is_list, items_of
+from fairseq_paraphrase.augmenting.cells import is_list, items_of, parsed
 from fairseq_paraphrase.augmenting.offsets import is_position, words_of
 from fairseq_paraphrase.augmenting.tokens import OUTSIDE, PREFIXED
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.formats.dataset import Dataset, Record, find_column
-from fairseq_paraphrase.formats.headers import TOKEN_HEADERS, header_name
+from fairseq_paraphrase.formats.headers import CLASS_HEADERS, TOKEN_HEADERS, header_name
 from fairseq_paraphrase.formats.jsonl import to_cell
 from fairseq_paraphrase.formats.labels import NO_LABEL
 
-LABEL_HEADERS = ("label", "intent", "category", "class", "sentiment", "topic", "labels", "tag")
+LABEL_HEADERS = ("label", *CLASS_HEADERS, "labels", "labeltext", "labelname", "intentname")
+TAGS = {"tag", "tags", "labels", "slots", "pos", "lemmas"}  # words in the name of such a column
+FAULTS = {
+    "parallel": "a value for each token that is no BIO tag, which a paraphrase would lack",
+    "one tag": "the tag of one token in each row, where a row must be a sentence",
+    "marked": "the text again with markup, which would not be reworded",
+    "encoded": "the text as a model's tokens, which would not be reworded",
+}
 OFFSET = re.compile(r"\d{1,9}(\.0)?")  # pandas makes floats of a column that has gaps
 
 
@@ -57,9 +64,8 @@ def find_columns(data: Dataset, choice: Choice) -> Columns:
         raise InputError(f"{data.path}: --column names one column twice")
     columns = Columns(texts, [named(it, "--keep-column") for it in choice.keep])
     names = list(map(header_name, data.names))
-    columns.tokens = next((i for i, it in enumerate(names) if it in TOKEN_HEADERS), None)
-    if columns.tokens not in (None, *texts) and not holds_tokens(data, columns):
-        columns.tokens = None
+    usual = (i for i, it in enumerate(names) if it in TOKEN_HEADERS and i not in columns.keep)
+    columns.tokens = next((it for it in usual if it in texts or holds_tokens(data, it)), None)
     find_annotations(data, columns)
     taken = (*texts, *columns.tags)
     if choice.label is None:
@@ -72,14 +78,14 @@ def find_columns(data: Dataset, choice: Choice) -> Columns:
     return columns
 
 
-def holds_tokens(data: Dataset, columns: Columns) -> bool:
+def holds_tokens(data: Dataset, column: int) -> bool:
     """A column named "tokens" may hold their number, and one named "words" a few keywords."""
+    votes = 0
     for row in data.rows():
-        if words := items_of(row.values.get(columns.tokens or 0)):
-            text = to_cell(row.values.get(data.column))
-            if isinstance(words[0], dict) or len("".join(map(to_cell, words))) > 0.6 * len(text):
-                return True
-    return False
+        if words := "".join(map(to_cell, items_of(row.values.get(column)))):
+            text = "".join(map(to_cell, items_of(row.values.get(data.column))))
+            votes += 1 if len(words) > 0.9 * len(text) else -1
+    return votes > 0
 
 
 def find_annotations(data: Dataset, columns: Columns) -> None:
@@ -103,15 +109,16 @@ def find_annotations(data: Dataset, columns: Columns) -> None:
     columns.tags = [it for it in seen if most(it, "tags") and seen[it]["several tags"]]
     if columns.tags:
         columns.tokens = source
-    for it in seen.keys() - columns.tags:
-        named = words_of(data.names[it]) & {"tag", "tags", "labels", "slots", "pos", "lemmas"}
-        sure = columns.tokens is not None or named or seen[it]["list"] or seen[it]["long"] > 3
-        if sure and most(it, "parallel", "long", 0.9):
-            cause = "a value for each token that is no BIO tag, which no paraphrase would fit"
-            raise refusal(data, first[it, "parallel"], it, cause)
-        if most(it, "tags") and seen[it]["outside"] and seen[it]["prefix"]:
-            cause = "the tag of one token in each row; give each sentence one row, or use CoNLL"
-            raise data.error(first[it, "tags"], f"{data.names[it]!r:.60} holds {cause}")
+    for it in sorted(seen.keys() - columns.tags):
+        sure = columns.tokens is not None or seen[it]["coded"] or words_of(data.names[it]) & TAGS
+        faults = {
+            "parallel": sure and most(it, "parallel", "long", 0.9),
+            "one tag": most(it, "tags") and seen[it]["one tag"] and seen[it]["prefix"],
+            "marked": most(it, "marked", share=0.2),
+            "encoded": seen[it]["encoded"],
+        }
+        for look in (look for look, found in faults.items() if found):
+            raise refusal(data, first[it, look], it, FAULTS[look])
 
 
 def looks(name: str, cell: Any, text: str, words: int) -> list[str]:
@@ -121,20 +128,30 @@ def looks(name: str, cell: Any, text: str, words: int) -> list[str]:
     parts = re.findall(r"[^\s,|;]+", " ".join(items))
     prefixed = [it for it in parts if PREFIXED.fullmatch(it)]
     tags = len(prefixed) + parts.count(OUTSIDE) == len(parts)
-    tags |= OUTSIDE in items and len(items) == words
+    tags |= 2 * items.count(OUTSIDE) >= len(items) == words  # without prefixes
     found = {
         "filled": True,
-        "list": is_list(cell),
+        "coded": is_list(cell) or re.fullmatch(r"[A-Z\d\W_]+", "".join(items)),
+        "encoded": name == "input_ids",
+        "marked": words > 2 and type(parsed(cell)) is str and is_marked_copy(cell, text),
         "offset": is_position(name) and OFFSET.fullmatch(items[0]) and float(items[0]) <= len(text),
         "no flag": items[0] not in ("0", "1"),
         "tags": tags,
         "several tags": tags and len(parts) > 1 and (OUTSIDE in parts or len(items) == words),
-        "outside": items == [OUTSIDE],
+        "one tag": items == [OUTSIDE],
         "prefix": any(len(it) > 2 for it in prefixed),
         "long": words > 2,
         "parallel": len(items) == words > 2,
     }
     return [look for look, holds in found.items() if holds]
+
+
+def is_marked_copy(cell: str, text: str) -> bool:
+    """Such as "wake me at [time : five]" beside "wake me at five"."""
+    if len(cell) > 4 * len(text) or not re.search(r"\[.*\]|<.*>", cell):
+        return False
+    words = iter(re.findall(r"\w+", cell))
+    return all(word in words for word in re.findall(r"\w+", text))
 
 
 def refusal(data: Dataset, line: int, column: int, held: str) -> InputError:

@@ -77,18 +77,18 @@ class Example:
         """The cells that hold offsets, with each span where ``move`` puts it."""
         names, cells, columns = self.data.names, self.row.values, self.columns
         others = {i: it for i, it in cells.items() if i not in (*columns.texts, columns.tokens)}
-        if any(names[it] == "context" for it in others):  # as in SQuAD, answers point into that
+        if names[self.column] == "question" and "context" in names:  # as in SQuAD
             others = {i: it for i, it in others.items() if not names[i].startswith("answer")}
-        changes, column = {}, 0
+        changes, column, pointing = {}, 0, set()
 
         def move_here(place: Place) -> tuple[int, int]:
-            changes[column] = None
+            pointing.add(column)
             return move(column, place)
 
         try:
             for column, cell in others.items():
                 value = offsets.moved(parsed(cell), names[column], self.text, move_here)
-                if column in changes:
+                if column in pointing:
                     changes[column] = spelled_like(cell, value)
             flat = {i: to_cell(others.get(i)).strip() for i in columns.offsets}
             edges = {names[i]: int(float(it)) for i, it in flat.items() if OFFSET.fullmatch(it)}
@@ -104,7 +104,7 @@ class Example:
         cells, changes = self.row.values, dict[int, Any]({self.column: text})
         new: list[tokens.Token] = []
         if self.tokens and (column := self.columns.tokens) is not None:
-            style = tokens.style_of(self.text, self.tokens, free=self.is_tokens)
+            style = tokens.style_of(self.annotated, self.tokens) if self.is_tokens else tokens.APART
             new = tokens.retokenized(self.annotated, self.tokens, text, spans, style)
             words: list[Any] = [text[it.start : it.end] for it in new]
             if isinstance(like := self.words[0], dict):

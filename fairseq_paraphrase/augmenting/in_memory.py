@@ -12,6 +12,7 @@ from fairseq_paraphrase.augmenting.augmentation import Augmentation, Reword
 from fairseq_paraphrase.augmenting.columns import Choice
 from fairseq_paraphrase.augmenting.example import HASHES
 from fairseq_paraphrase.augmenting.journal import Journal
+from fairseq_paraphrase.augmenting.outcome import Outcome
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.formats.dataset import Dataset, of_objects
 from fairseq_paraphrase.results import ShortfallWarning
@@ -35,9 +36,9 @@ def augment(
     job, journal = Augmentation(replace(data, unit="row"), choice, balanced), Journal(io.BytesIO())
     for _ in job.run(reword, request, journal):
         pass
-    if shortfall := job.summary(journal).shortfall(request.n):
+    if shortfall := (outcome := Outcome(job, journal)).shortfall(request.n):
         warnings.warn(shortfall, ShortfallWarning, stacklevel=3)
-    result = job.result(journal, scored)
+    result = outcome.dataset(scored)
     names = [keys.get(name, name) for name in result.names]
     if frame is not None:
         return frame_of(result, names, frame)

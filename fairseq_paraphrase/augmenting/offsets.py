@@ -85,7 +85,7 @@ def moved_members(members: dict[Any, Any], text: str, move: Move) -> dict[Any, A
         if not confirmed and type(words := members.get("text")) is str:
             raise Unfit(f"offsets that select {text[start:end]!r:.40} and not {words!r:.40}")
         numbers = [key for key in TOKEN_NUMBERS if is_whole(members.get(key))]
-        new, tokens = move(Place(start, end, confirmed, bool(numbers))) if end else (0, 0)
+        new, tokens = move(Place(start, end, confirmed, bool(numbers))) if start or end else (0, 0)
         changes |= {key: plus(members[key], new - start) for key in (first, last)}
         changes |= {key: plus(members[key], tokens) for key in numbers}
     for key, value in members.items():

@@ -57,16 +57,13 @@ def chunks(tags: Sequence[str]) -> list[range]:
     return found
 
 
-def style_of(text: str, tokens: Sequence[Token], free: bool) -> Any:
-    """What finds tokens like these. Marks can be dropped only from a text that is ``free``."""
-    words = [text[it.start : it.end] for it in tokens]
-    if any(map(CLOSING.fullmatch, words)) or not free:
+def style_of(source: AnnotatedText, tokens: Sequence[Token]) -> Any:
+    """What splits a text as this one was split outside its spans."""
+    outside = (it for it in tokens if not any(a <= it.start < b for a, b, _ in source.spans))
+    words = [source.text[it.start : it.end] for it in outside]
+    if any(map(CLOSING.fullmatch, words)):
         return APART
-    return (
-        ATTACHED
-        if any(regex.search(r"[,;:!?]$", it) for it in words) or text.endswith(".")
-        else ABSENT
-    )
+    return ATTACHED if any(regex.search(f"{MARK}$", it) for it in words) else ABSENT
 
 
 def retokenized(

@@ -5,10 +5,11 @@ import sys
 from pathlib import Path
 
 from fairseq_paraphrase import __version__
-from fairseq_paraphrase.augmenting import balance, held_out
-from fairseq_paraphrase.augmenting.augmentation import Augmentation, Summary
+from fairseq_paraphrase.augmenting import balance
+from fairseq_paraphrase.augmenting.augmentation import Augmentation
 from fairseq_paraphrase.augmenting.columns import Choice
 from fairseq_paraphrase.augmenting.journal import digest_of, journal_beside, journals_of
+from fairseq_paraphrase.augmenting.outcome import Outcome, check_comparable
 from fairseq_paraphrase.cli import paraphrasing, shared
 from fairseq_paraphrase.cli.progress import show_progress
 from fairseq_paraphrase.errors import InputError, counted
@@ -44,7 +45,7 @@ def run(args: argparse.Namespace) -> None:
     check_file("--out", args.out, [args.input, *filter(None, [args.test])], args.overwrite)
     job = read(args.input, args, Choice(args.column, args.label, args.keep_column), args.balance)
     if test := args.test and read(args.test, args, Choice(args.column, args.label)):
-        held_out.check_comparable(job, test)
+        check_comparable(job, test)
     rehearse(args.out, job.data)
     print(f"{args.input}: {job.describe()}", file=sys.stderr)
     model, content = paraphrasing.Session(args).model, digest_of(args.input)
@@ -60,10 +61,11 @@ def run(args: argparse.Namespace) -> None:
         if digest_of(args.input) != content:
             journal.file.truncate(0)
             raise InputError(f"{args.input}: has changed during the run")
-        escaped = write_dataset(args.out, job.result(journal, args.check), not args.no_escape)
-        print_summary(args, job.rows, job.summary(journal), escaped)
+        outcome = Outcome(job, journal)
+        escaped = write_dataset(args.out, outcome.dataset(args.check), not args.no_escape)
+        print_summary(args, outcome, escaped)
         if test:
-            print(held_out.report(job, journal, test))
+            print(outcome.gain(test))
 
 
 def read(path: Path, args: argparse.Namespace, choice: Choice, even: bool = False) -> Augmentation:
@@ -74,13 +76,14 @@ def read(path: Path, args: argparse.Namespace, choice: Choice, even: bool = Fals
     return Augmentation(data, choice, even)
 
 
-def print_summary(args: argparse.Namespace, rows: int, summary: Summary, escaped: int) -> None:
-    print(f"Kept {counted(rows, 'row')} and added {summary.added:,}. Wrote {args.out}")
-    if summary.repeated:
-        repeated = counted(summary.repeated, "paraphrase")
+def print_summary(args: argparse.Namespace, outcome: Outcome, escaped: int) -> None:
+    rows, added = counted(outcome.job.rows, "row"), outcome.kept.total()
+    print(f"Kept {rows} and added {added:,}. Wrote {args.out}")
+    if outcome.repeated:
+        repeated = counted(outcome.repeated, "paraphrase")
         print(f"Left out {repeated} with the text of an original row or of an added one.")
     if escaped:
         cells = counted(escaped, "cell")
         print(f"Escaped {cells} that a spreadsheet could run; --no-escape leaves them as typed.")
-    if shortfall := summary.shortfall(args.n):
+    if shortfall := outcome.shortfall(args.n):
         print(f"Shortfall: {shortfall}.", file=sys.stderr)

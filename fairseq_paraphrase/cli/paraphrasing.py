@@ -53,7 +53,7 @@ class Session:
             meaning_model=args.meaning_model,
             check=args.check,
         )
-        self.inputs = self.paraphrases = self.short = self.unchanged = 0
+        self.inputs = self.short = self.unchanged = 0
         warnings.simplefilter("ignore", ShortfallWarning)  # one report at the end says it
 
     def run(self, texts: Iterator[Text]) -> Iterator[Paraphrases]:
@@ -61,7 +61,6 @@ class Session:
         for results in self.model.paraphrase(texts, **request_of(args).options()):
             if results[0].text.strip():
                 self.inputs += 1
-                self.paraphrases += args.n - results.shortfall
                 self.short += results.shortfall > 0
                 self.unchanged += results[0].unchanged
             yield results

@@ -2,7 +2,7 @@
 
 import gzip
 import io
-import os
+import tempfile
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
@@ -58,7 +58,7 @@ def writer_for(out: Path, data: Dataset) -> Writer:
 
 def rehearse(out: Path, data: Dataset) -> None:
     """Refuse now what ``write_dataset`` would refuse after hours of work."""
-    with open(os.devnull, "w", encoding="utf-8") as file:
+    with tempfile.TemporaryFile("w", encoding="utf-8") as file:
         writer_for(out, data)(data, Output(out, file, escape=False))
 
 

@@ -90,11 +90,18 @@ def first_row_as_header(rows: Sequence[Row]) -> Row | None:
 def find_text_column(path: Path, rows: Sequence[Row], column: str | None) -> tuple[Row | None, int]:
     """The header, if there is one, and the column."""
     top = rows[:HEADER_SEARCH_ROWS]
-    # Only titles, which are narrower, stand above a header. Further down, "text" is a value.
+    # Only titles stand above a header. They are narrower, or an empty row parts them from it.
+    # Further down, "text" is a value.
     headers = [
         row
         for place, row in enumerate(top)
-        if count_known(row.cells) > 1 or all(above.width < row.width for above in top[:place])
+        if count_known(row.cells) > 1
+        or all(above.width < row.width for above in top[:place])
+        or (
+            max(it.width for it in top) == 1
+            and row.line > top[place - 1].line + 1
+            and count_known(row.cells)
+        )
     ]
     wide = [row for row in headers if row.width > 1]
     if column and column.isdecimal():

@@ -31,12 +31,10 @@ class Typed(str):
 def workbook(path: Path, formulas: bool = False) -> Iterator[Any]:
     import openpyxl  # slow to import
 
+    warnings.filterwarnings("ignore", module="openpyxl")  # of styles that it would not save
     with opened(path) as file:
         try:
-            # It warns of styles and extensions that it would not save.
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                book = openpyxl.load_workbook(file, read_only=True, data_only=not formulas)
+            book = openpyxl.load_workbook(file, read_only=True, data_only=not formulas)
             with closing(book):
                 yield book
         except (InputError, MemoryError):
@@ -65,7 +63,7 @@ def sheet_rows(path: Path, name: str) -> Iterator[Row]:
 
 def spelling(cell: Any) -> str:
     if cell.value is None or isinstance(cell.value, str):
-        return cell.value or ""
+        return (cell.value or "").replace("_x000D_", "\r")  # Excel's spelling
     if type(cell.value) is int and re.fullmatch("00+", cell.number_format):
         return str(cell.value).zfill(len(cell.number_format))  # an id that is shown as 003
     typed = Typed(to_cell(cell.value))

@@ -182,6 +182,8 @@ def test_entities_are_found_in_every_scheme():
         ({"tokens": [{"start": 0, "end": 27, "pos": "X"}]}, "'tokens' holds tokens with 'pos'"),
         ({"relations": [{"head": 1, "child": 3}]}, "'relations' holds positions under 'child'"),
         ({"answers": {"answer_start": [10]}}, "'answers' holds positions under 'answer_start'"),
+        ({"annot": "we fly to [city : san diego] tonight"}, "'annot' holds the text again"),
+        ({"input_ids": [101, 7, 102]}, "'input_ids' holds the text as a model's tokens"),
         ({"answer_start": 10}, "'answer_start' holds positions"),
         ({"subj_start": 3, "subj_end": 4}, "'subj_start' holds positions"),
         ({"spans": {"start": [10], "end": [19]}}, "'spans' holds positions under 'start'"),
@@ -196,6 +198,18 @@ def test_what_cannot_be_carried_is_refused_by_name(tmp_path, fails, row, message
     refusal = fails("augment", source, "--model", "none", "--out", tmp_path / "b.jsonl")
     assert message in refusal
     assert "a.jsonl, line 2: " in refusal
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        {"tokens": 6, "words": "fly"},
+        {"reply": "O carro vai para a cidade"},
+        {"end": 1, "tag": "B-2"},
+    ],
+)
+def test_columns_that_only_resemble_annotations_are_copied(others):
+    assert reworded({"text": TEXT} | others, NEW) == {"text": NEW} | others
 
 
 def test_a_row_for_each_token_is_refused(tmp_path, fails):

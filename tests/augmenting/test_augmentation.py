@@ -1,6 +1,7 @@
 """Labels, balancing, resuming, and rows in memory."""
 
 import csv
+import time
 from collections import Counter
 from dataclasses import replace
 from itertools import islice
@@ -11,7 +12,7 @@ import pytest
 from helpers import write
 
 from fairseq_paraphrase import InputError, ShortfallWarning
-from fairseq_paraphrase.cli import main
+from fairseq_paraphrase.cli import main, progress
 
 THINGS = ["card", "account", "loan", "refund", "transfer", "statement", "password", "address"]
 LABELS = ["big"] * 5 + ["middle"] * 2 + ["small"]
@@ -113,10 +114,16 @@ def test_other_flags_or_another_input_start_anew(interrupted, augment, asked, fl
     assert (len(asked), "Starting anew" in augment.printed.err) == (9, True)
 
 
-def test_a_log_shows_progress(augment, monkeypatch):
-    monkeypatch.setattr("fairseq_paraphrase.cli.progress.SECONDS_BETWEEN_LINES", 0)
-    augment("a.csv", TABLE)
-    assert "\n8 of 8 rows, 00:00 to go\n" in augment.printed.err
+def test_a_log_shows_progress(capsys, monkeypatch):
+    def steps():
+        yield 1500
+        while "1,500 of 2,000 rows, 00:00 to go\n" not in capsys.readouterr().err:
+            assert next(tries, None), "no line of progress"
+            time.sleep(0.01)
+
+    tries = iter(range(1, 3000))
+    monkeypatch.setattr(progress, "SECONDS_BETWEEN_LINES", 0.01)
+    progress.show_progress(steps(), 0, 2000)
 
 
 def test_held_out_rows_end_the_run_with_the_gain(augment, tmp_path, monkeypatch, fails):

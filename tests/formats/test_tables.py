@@ -66,6 +66,10 @@ def test_one_table_reads_the_same_however_it_was_saved(name):
     assert clean[2] == {0: "003", 1: 'What does "pending" mean on my café bill?', 2: "billing"}
 
 
+def test_a_title_may_stand_above_a_single_column(tmp_path):
+    assert texts_of(read_dataset(write(tmp_path / "a.csv", f"Report\n\ntext\n{HOT}\n"))) == [HOT]
+
+
 @pytest.mark.parametrize("header", ["id,text\n", "Nummer,Frage\n", "Our questions\nid,body\n", ""])
 def test_a_numbered_column_leaves_a_header_alone(tmp_path, header):
     data = read_dataset(write(tmp_path / "a.csv", f"{header}1,{HOT}\n2,{WARM}\n"), "2")
