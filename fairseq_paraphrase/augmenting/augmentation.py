@@ -54,12 +54,10 @@ class Augmentation:
     def describe(self) -> str:
         """How the columns were understood."""
         columns = self.columns
-        roles = {"text": columns.texts, "labels": [columns.label], "tags": columns.tags}
-        roles["offsets"] = [*self.pointing]
-        named = {
-            role: [repr(self.data.names[i]) for i in own if i is not None]
-            for role, own in roles.items()
-        }
+        labels = [] if columns.label is None else [columns.label]
+        roles = {"text": columns.texts, "labels": labels, "tags": columns.tags}
+        roles["offsets"] = self.pointing
+        named = {role: [repr(self.data.names[i]) for i in own] for role, own in roles.items()}
         found = (f"{role} in {' and '.join(names)}" for role, names in named.items() if names)
         return ", ".join([counted(self.rows, "row"), *found])
 

@@ -21,8 +21,11 @@ FAULTS = {
     "parallel": "a value for each token that is no BIO tag, which a paraphrase would lack",
     "one tag": "the tag of one token in each row, where a row must be a sentence",
     "marked": "the text again with markup, which would not be reworded",
+    "unread": "offsets in a spelling that is neither JSON nor Python",
+    "sentences": "the bounds of sentences, which would keep all of them as they are",
     "encoded": "the text as a model's tokens, which would not be reworded",
 }
+SPELLED_OFFSETS = re.compile(r"""^\[.*(["']start["']: ?\d|\d,? \d+,? ["'])|^\d+:\d+:[A-Za-z]{3}""")
 OFFSET = re.compile(r"\d{1,9}(\.0)?")  # pandas makes floats of a column that has gaps
 
 
@@ -115,7 +118,7 @@ def find_annotations(data: Dataset, columns: Columns) -> None:
             "parallel": sure and most(it, "parallel", "long", 0.9),
             "one tag": most(it, "tags") and seen[it]["one tag"] and seen[it]["prefix"],
             "marked": most(it, "marked", share=0.2),
-            "encoded": seen[it]["encoded"],
+            **{look: seen[it][look] for look in ("unread", "sentences", "encoded")},
         }
         for look in (look for look, found in faults.items() if found):
             raise refusal(data, first[it, look], it, FAULTS[look])
@@ -132,6 +135,8 @@ def looks(name: str, cell: Any, text: str, words: int) -> list[str]:
     found = {
         "filled": True,
         "coded": is_list(cell) or re.fullmatch(r"[A-Z\d\W_]+", "".join(items)),
+        "unread": type(parsed(cell)) is str and SPELLED_OFFSETS.search(cell),
+        "sentences": name == "sents",
         "encoded": name == "input_ids",
         "marked": words > 2 and type(parsed(cell)) is str and is_marked_copy(cell, text),
         "offset": is_position(name) and OFFSET.fullmatch(items[0]) and float(items[0]) <= len(text),

@@ -76,7 +76,7 @@ def edges_in(items: Any, name: str, text: str) -> int | None:
 
 def moved_members(members: dict[Any, Any], text: str, move: Move) -> dict[Any, Any]:
     """New values for the keys of one object that hold positions."""
-    changes = {}
+    changes: dict[Any, Any] = {}
     for first, last in edge_keys(members):
         start, end = int(members[first]), int(members[last])
         confirmed = any(type(it) is str and it == text[start:end] for it in members.values())

@@ -62,10 +62,10 @@ def from_lines(lines: Lines, column: str | None) -> Dataset:
 def sentences_of(lines: Lines, layout: Layout) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each with the number of its first token's line. A comment with a key gives a column."""
     for filled, block in groupby(enumerate(lines, 1), key=lambda it: bool(it[1].strip())):
-        comments, rows = {}, {}
+        comments, rows = dict[str, str](), dict[int, list[str]]()
         for number, line in block if filled else ():
             if COMMENT.match(line) and not rows:
-                comments |= dict([field.groups()]) if (field := FIELD.match(line)) else {}
+                comments |= {field["key"]: field["value"]} if (field := FIELD.match(line)) else {}
             elif len(fields := fields_of(line)) != len(layout.names):
                 cause = f"expected {counted(len(layout.names), 'column')}, found {len(fields)}"
                 raise InputError.at(lines.path, number, cause)
