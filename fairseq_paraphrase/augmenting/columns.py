@@ -39,10 +39,11 @@ class Choice(NamedTuple):
     @classmethod
     def of(cls, texts: Any, label: Any, keep: Any) -> "Choice":
         """From a program's arguments, which may be one name or several."""
-        own = [[it] if isinstance(it, str | int) else it or () for it in (texts, keep)]
-        return cls(
-            list(map(str, own[0])), None if label is None else str(label), list(map(str, own[1]))
-        )
+
+        def names(given: Any) -> list[str]:
+            return list(map(str, [given] if isinstance(given, str | int) else given or ()))
+
+        return cls(names(texts), None if label is None else str(label), names(keep))
 
 
 @dataclass

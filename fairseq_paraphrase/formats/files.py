@@ -58,8 +58,12 @@ def writer_for(out: Path, data: Dataset) -> Writer:
 
 def rehearse(out: Path, data: Dataset) -> None:
     """Refuse now what ``write_dataset`` would refuse after hours of work."""
-    with tempfile.TemporaryFile("w", encoding="utf-8") as file:
-        writer_for(out, data)(data, Output(out, file, escape=False))
+    folder = next(it for it in out.absolute().parents if it.exists())
+    try:
+        with tempfile.TemporaryFile("w", encoding="utf-8", dir=folder) as file:
+            writer_for(out, data)(data, Output(out, file, escape=False))
+    except OSError as error:
+        raise InputError(f"{out}: {error.strerror}") from None
 
 
 def write_dataset(out: Path, data: Dataset, escape: bool) -> int:

@@ -187,7 +187,6 @@ def test_a_write_that_fails_leaves_the_earlier_result(data, pairs_file, pairs_ru
         with no_room():
             message = fails(*command, "--out", out)
         assert message.endswith(f"{out}: File too large")
-    next(tmp_path.glob("*.journal")).unlink()  # from which augment would resume
     assert contents(tmp_path) == before
 
 
