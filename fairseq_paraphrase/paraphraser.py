@@ -123,7 +123,10 @@ class Paraphraser:
 
         check = partial(ready.check, device=self._device) if self._checked else None
         by_cosine = request.min_meaning is not None and (self._meaning_model or not check)
-        return Rewriter(self._generator, check, self._embeddings if by_cosine else None)
+        labels = None
+        if check and request.classes:
+            labels = ready.label_check(request.classes, request.language, self._device)
+        return Rewriter(self._generator, check, self._embeddings if by_cosine else None, labels)
 
     @overload
     def paraphrase(  # type: ignore[overload-overlap]

@@ -40,6 +40,8 @@ class Tuning:
     # The rest are the weights of the costs that ranking takes off the mean log-probability.
     meaning_weight: float = 1.0  # -log of the check's meaning score
     grammar_weight: float = 1.0  # -log of its grammar score
+    drift_weight: float = 20.0  # a labelled row's drift from its class
+    novelty_weight: float = 0.6  # a bonus, for each word that is new to a labelled row
     overlap_weight: float = 0.0  # BLEU against the input
     disagreement_weight: float = 0.0  # 1 less the expected n-gram F-score against the other outputs
     shortness_weight: float = 0.0  # the share of the input's length that is missing

@@ -1,84 +1,66 @@
-"""Does augmentation help a classifier that has 10, 50 or 200 examples of each class?"""
+"""Does ``augment`` help two classifiers that have only a few examples of each class?"""
 
 import argparse
 import random
-import warnings
-from collections.abc import Callable, Sequence
+import sys
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from scipy import stats
+from few_shot.draws import SEEDS, Remembering, draw, interval, random_edit
 from tabulate import tabulate
 
-from fairseq_paraphrase import Paraphraser, ShortfallWarning
 from fairseq_paraphrase.errors import exit_on_input_error
-from fairseq_paraphrase.evaluation.bleu import bleu_from, bleu_statistics
-from fairseq_paraphrase.evaluation.nb_svm import classify
-from fairseq_paraphrase.formats.benchmarks import Example, read_examples
-
-SIZES, SEEDS, ADDED = (10, 50, 200), range(1, 6), 2
-NOISE = 0.1  # of the words are swapped, and as many deleted, as in Wei and Zou's EDA
-
-
-def draw(examples: Sequence[Example], size: int, seed: int) -> list[Example]:
-    """A class with fewer examples gives all that it has."""
-    shuffled = random.Random(seed).sample(examples, len(examples))
-    labels = sorted({example.label for example in examples})
-    return [it for label in labels for it in [e for e in shuffled if e.label == label][:size]]
-
-
-def swapped_and_thinned(text: str, rng: random.Random) -> str:
-    words = text.split()
-    for _ in range(max(1, round(NOISE * len(words)))):
-        first, second = rng.randrange(len(words)), rng.randrange(len(words))
-        words[first], words[second] = words[second], words[first]
-    return " ".join([word for word in words if rng.random() >= NOISE] or words)
-
-
-def interval(values: np.ndarray, sign: str = "") -> str:
-    half = stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)
-    return f"{values.mean():{sign}.1f} ± {half:.1f}"
+from fairseq_paraphrase.evaluation.gain import CLASSIFIERS, Classifiers
+from fairseq_paraphrase.formats.benchmarks import read_examples
+from fairseq_paraphrase.rewriting.ranking import overlap
 
 
 @exit_on_input_error()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model")
-    parser.add_argument("train", type=Path, help="such as TREC's train_5500.label")
+    parser.add_argument("model", help='a model, or "default"')
+    parser.add_argument("train", type=Path, help="a table of text and label, or TREC's format")
     parser.add_argument("test", type=Path)
-    args = parser.parse_args()
-    train, test = (read_examples(path, None) for path in (args.train, args.test))
-    texts = sorted({it.text for seed in SEEDS for it in draw(train, max(SIZES), seed)})
-    warnings.simplefilter("ignore", ShortfallWarning)
-    found = dict(
-        zip(texts, Paraphraser.load(args.model, check=False).paraphrase(texts, ADDED), strict=True)
+    parser.add_argument("--shots", type=int, nargs="+", default=[10, 50, 200], help="rows a class")
+    parser.add_argument(
+        "--pool", type=int, help="draw from only so many rows a class, to save time"
     )
-    rng = random.Random(1)
-    methods: dict[str, Callable[[str], list[str]]] = {
-        "nothing": lambda text: [],
-        "duplicates": lambda text: [text] * ADDED,
-        "swaps and deletions": lambda text: [swapped_and_thinned(text, rng) for _ in range(ADDED)],
-        "paraphrases": lambda text: [it.text for it in found[text] if not it.unchanged],
-    }
-
-    def accuracy(method: str, size: int, seed: int) -> float:
-        given = draw(train, size, seed)
-        whole = given + [it._replace(text=new) for it in given for new in methods[method](it.text)]
-        sentences, labels = zip(*whole, strict=True)
-        guesses = classify(sentences, labels, [it.text for it in test])
-        return 100 * float(np.mean(guesses == [it.label for it in test]))
-
-    runs = {m: np.array([[accuracy(m, n, seed) for seed in SEEDS] for n in SIZES]) for m in methods}
-    rows = []
-    for method, own in runs.items():
-        pairs = [(new, text) for text in texts for new in methods[method](text)]
-        overlap = pairs and bleu_from(
-            bleu_statistics([a for a, _ in pairs], [[b for _, b in pairs]])
-        )
-        cells = [interval(it, "+") for it in own - runs["nothing"]] if pairs else map(interval, own)
-        rows.append([method, *cells, f"{overlap:.1f}" if pairs else ""])
-    print(tabulate(rows, ["added", *(f"{n} a class" for n in SIZES), "vs source"], "github"))
-    print("\nAccuracy, and below it the gains, with 95% intervals over the seeds.")
+    parser.add_argument("-n", type=int, default=2, help="rows added for each (default: 2)")
+    args = parser.parse_args()
+    train = [it._asdict() for it in read_examples(args.train, None)]
+    train = draw(train, args.pool, seed=0) if args.pool else train
+    classifiers = Classifiers([(it.text, it.label) for it in read_examples(args.test, None)])
+    paraphraser, rng = Remembering(args.model), random.Random(1)
+    for size in args.shots:
+        scores, overlaps = defaultdict(list), defaultdict(list)
+        for seed in SEEDS:
+            given = draw(train, size, seed)
+            found = [it for it in paraphraser.augment(given, args.n) if it["paraphrase_number"]]
+            copies = given * args.n
+            methods = {
+                "nothing": [],
+                "duplicates": [(it["text"], it) for it in copies],
+                "random swaps and deletions": [
+                    (" ".join(random_edit(it["text"].split(), rng)), it) for it in copies
+                ],
+                "paraphrases": [(it["text"], given[it["source_row"] - 1]) for it in found],
+            }
+            for method, added in methods.items():
+                rows = [(it["text"], it["label"]) for it in given]
+                right = classifiers.right(rows + [(text, it["label"]) for text, it in added])
+                scores[method].append(right.mean(axis=1))
+                overlaps[method] += [100 * overlap(text, it["text"]) for text, it in added]
+                print(size, seed, method, len(added), scores[method][-1].round(1), file=sys.stderr)
+        before = np.array(scores.pop("nothing"))
+        table = [["nothing", "0", *map(interval, before.T), ""]]
+        for method, after in scores.items():
+            gains = (interval(it, "+") for it in (np.array(after) - before).T)
+            own = overlaps[method]
+            table.append([method, f"{len(own) / len(SEEDS):.0f}", *gains, f"{np.mean(own):.0f}"])
+        headers = [f"added to {size} a class", "rows", *CLASSIFIERS, "overlap"]
+        print(tabulate(table, headers, "github", disable_numparse=True), end="\n\n", flush=True)
+    print("Accuracy, and below it the gains, with 95% intervals over the draws.")
 
 
 if __name__ == "__main__":

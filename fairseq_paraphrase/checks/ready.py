@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,8 @@ import torch
 from safetensors.torch import load_file
 
 from fairseq_paraphrase.checks.entailment import Entailment
+from fairseq_paraphrase.checks.labels import Classes, LabelCheck, embedding_model
+from fairseq_paraphrase.checks.similarity import Meaning
 from fairseq_paraphrase.checks.verdict import Pair, Verdict
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.hub import Base
@@ -65,3 +67,16 @@ def check(pairs: Sequence[Pair], language: str, device: torch.device) -> list[Ve
         found = loaded(folder, device)([pairs[index] for index in own])
         verdicts.update(zip(own, found, strict=True))
     return [verdicts[index] for index in range(len(pairs))]
+
+
+@cache
+def label_embeddings(language: str, device: torch.device) -> Meaning:
+    try:
+        return Meaning(embedding_model(language), str(device))
+    except InputError as error:
+        raise InputError(f"{error}; it checks labels, which --label none skips") from None
+
+
+@lru_cache(maxsize=1)  # every window of a data set brings the same classes
+def label_check(classes: Classes, language: str, device: torch.device) -> LabelCheck:
+    return LabelCheck(classes, label_embeddings(language, device).vectors)

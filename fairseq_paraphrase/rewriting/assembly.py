@@ -1,7 +1,7 @@
 """Taking a text apart into maskable sentences, and putting their candidates back together."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice, product
 from statistics import fmean
 
@@ -56,7 +56,11 @@ def readable_part(
 
 
 def put_together(
-    source: AnnotatedText, parts: Sequence[Part], candidates: Sequence[Sequence[Candidate]], n: int
+    source: AnnotatedText,
+    parts: Sequence[Part],
+    candidates: Sequence[Sequence[Candidate]],
+    n: int,
+    fits: Callable[[str], bool] | None = None,
 ) -> Paraphrases:
     """Up to ``n`` different texts, best first.
 
@@ -72,7 +76,7 @@ def put_together(
         ranked = zip(reworded, ranks, strict=True)
         if changes := [(part, found[rank]) for (part, found), rank in ranked if rank < len(found)]:
             result = spliced(source, changes)
-            if (key := wording(result.text)) != own:
+            if (key := wording(result.text)) != own and (not fits or fits(result.text)):
                 results.setdefault(key, result)
         if len(results) == n:
             break

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from fairseq_paraphrase.checks.labels import LabelCheck, Move
 from fairseq_paraphrase.checks.similarity import Similarity
 from fairseq_paraphrase.checks.verdict import Check, Pair, Verdict
 from fairseq_paraphrase.formats.text import wording
@@ -22,6 +23,7 @@ from fairseq_paraphrase.words import changed_share
 
 LONGEST_CHECKED = 1000  # characters; a longer sentence is checked with its stand-ins
 LONG = 16  # words, at which a local search has twice as many edits checked as its beam is wide
+POOLED_SEARCHES = 3
 MOST_AVOIDED = 2  # paraphrases that a further search is pushed away from
 
 
@@ -29,6 +31,7 @@ MOST_AVOIDED = 2  # paraphrases that a further search is pushed away from
 class Job:
     sentence: str
     masked: Masked
+    part: Part
     outputs: dict[str, Output] = field(default_factory=dict)  # by text
     drafts: dict[str, Draft] = field(default_factory=dict)  # by wording
     verdicts: dict[str, Verdict] = field(default_factory=dict)  # by a draft's text
@@ -41,6 +44,11 @@ class Job:
         if len(self.sentence) > LONGEST_CHECKED:
             return self.masked.text, draft.output.text
         return visible(self.sentence), visible(draft.text)
+
+    def move(self, draft: Draft) -> Move:
+        """A label belongs to the whole text, so the draft is put in its place there."""
+        whole, start, end, _, label = self.part
+        return Move(whole, whole[:start] + draft.text + whole[end:], str(label))
 
     def accepted(self, drafts: list[Draft], tuning: Tuning) -> list[Draft]:
         """The surest first."""
@@ -59,14 +67,23 @@ class Rewriter:
     generator: Generator
     check: Check | None = None
     similarity: Similarity | None = None  # for ``min_meaning``, in place of the check's score
+    labels: LabelCheck | None = None  # of the request's classes; it needs ``check``
 
     def rewrite(self, parts: Sequence[Part], request: Request) -> list[list[Candidate]]:
         """Up to ``n`` different wordings of each sentence, best first."""
-        jobs, tuning = [Job(it.sentence, it.masked) for it in parts], self.generator.tuning
+        jobs, tuning = [Job(it.sentence, it.masked, it) for it in parts], self.generator.tuning
         aim = aim_for(request.overlap, self.generator.takes_hint)
         known = [job for job in jobs if self.knows_language(job.sentence, request.language)]
         short = known
-        for search in searches_for(request, tuning, aim):
+        searches = searches_for(request, tuning, aim)
+        if self.labels and not aim:  # a classifier gains from new words, so these need a wide pool
+            pooled, searches = searches[:POOLED_SEARCHES], searches[POOLED_SEARCHES:]
+            prompts = [self.prompt(job, aim) for job in short]
+            for search in pooled:
+                outputs = self.generator.generate(prompts, search, request.seed)
+                self.add_drafts(short, [own[: search.beam + 2] for own in outputs], request)
+            short = self.choose(short, request, aim, only_new=True)
+        for search in searches:
             near = None if search.overlap is None else aim
             if aim and not near:  # from here on, any overlap will do
                 short = self.choose(short, request, aim, only_new=True)
@@ -155,18 +172,21 @@ class Rewriter:
         """Sets each job's ``chosen``, and gives the jobs that still have too few."""
         tuning = self.generator.tuning
         tuning = replace(tuning, least_change=0.0, sure=0.0) if aim else tuning
-        waiting = []
+        novelty = tuning.novelty_weight if self.labels and not aim else 0.0
+        sure, waiting = 0.0 if self.labels else tuning.sure, []
         for job in jobs:
             drafts = [it for it in job.drafts.values() if not near or near.is_met_by(it)]
             scores = ranking.scores(drafts, list(job.outputs.values()), job.sentence, tuning, aim)
             verdicts = job.verdicts if self.check else None
-            selection = Selection(job.sentence, scores, verdicts, tuning, request.n, only_new)
+            selection = Selection(
+                job.sentence, scores, verdicts, tuning, request.n, only_new, novelty
+            )
             job.chosen = selection.chosen
             waiting.append((job, selection))
         while asked := [(job, it, text) for job, it in waiting if (text := it.advance())]:
             self.judge([(job, job.draft_of(text)) for job, _, text in asked], request)
             waiting = [(job, selection) for job, selection, _ in asked]
-        return [job for job in jobs if not job.has_enough(request.n, tuning.sure)]
+        return [job for job in jobs if not job.has_enough(request.n, sure)]
 
     def judge(self, drafts: list[tuple[Job, Draft]], request: Request) -> None:
         """Gives each job the verdicts on these drafts that it lacks."""
@@ -176,3 +196,11 @@ class Rewriter:
         found = self.check([job.pair_to_check(it) for job, it in new], request.language)
         for (job, draft), it in zip(new, found, strict=True):
             job.verdicts[draft.text] = it._replace(accepted=it.accepted and it.meaning >= least)
+        if self.labels:
+            own = [
+                (job, it) for job, it in new if job.part.label and job.verdicts[it.text].accepted
+            ]
+            drifts = self.labels([job.move(it) for job, it in own])
+            for (job, draft), drift in zip(own, drifts, strict=True):
+                meaning, grammar, *_ = job.verdicts[draft.text]
+                job.verdicts[draft.text] = Verdict(meaning, grammar, drift is not None, drift or 0)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from fairseq_paraphrase.checks.verdict import Verdict
 from fairseq_paraphrase.tuning import Tuning
-from fairseq_paraphrase.words import changed_share
+from fairseq_paraphrase.words import changed_share, words_of
 
 SIMILARITY_COST = 10.0  # puts a draft that is hardly new behind all that are
 LEAST_SCORE = 1e-4  # of a verdict, which is rounded
@@ -34,11 +34,15 @@ class Selection:
         tuning: Tuning,
         n: int,
         only_new: bool,
+        novelty: float = 0.0,  # the bonus for a word that neither the source nor a chosen text has
     ) -> None:
         self.verdicts, self.tuning, self.n, self.only_new = verdicts, tuning, n, only_new
         self.scores, self.similar = dict(scores), set[str]()
         self.judged: set[str] = set()
         self.chosen: list[Candidate] = []
+        self.novelty, self.words = novelty, set(words_of(source))
+        for text in self.scores if novelty else ():
+            self.scores[text] += novelty * len(set(words_of(text)) - self.words)
         self.set_back_those_like(source)
 
     def advance(self) -> str | None:
@@ -49,6 +53,7 @@ class Selection:
                 meaning = None if self.verdicts is None else self.verdicts[text].meaning
                 self.chosen.append(Candidate(text, round(self.scores.pop(text), 4), meaning))
                 self.set_back_those_like(text)
+                self.use_up_words(text)
             elif text not in self.verdicts:
                 return text
             elif self.verdicts[text].accepted:
@@ -57,6 +62,13 @@ class Selection:
             else:
                 del self.scores[text]
         return None
+
+    def use_up_words(self, text: str) -> None:
+        """A word earns its bonus only once, so the chosen texts differ from each other."""
+        new = set(words_of(text)) - self.words
+        self.words |= new
+        for other in self.scores if self.novelty else ():
+            self.scores[other] -= self.novelty * len(new.intersection(words_of(other)))
 
     def set_back_those_like(self, text: str) -> None:
         least = self.tuning.least_change
@@ -72,4 +84,5 @@ class Selection:
 def doubt(verdict: Verdict, tuning: Tuning) -> float:
     grammar = 1.0 if verdict.grammar is None else verdict.grammar
     weighted = (tuning.meaning_weight, verdict.meaning), (tuning.grammar_weight, grammar)
-    return -sum(weight * math.log(max(score, LEAST_SCORE)) for weight, score in weighted)
+    costs = (-weight * math.log(max(score, LEAST_SCORE)) for weight, score in weighted)
+    return sum(costs) + tuning.drift_weight * verdict.drift
