@@ -8,7 +8,7 @@ import numpy as np
 
 MOST_EXAMPLES = 32  # of a class; more would hardly move its centroid
 MOST_CLASSES = 1000
-MOST_LOST_MARGIN = 0.06
+MOST_LOST, MOST_LOST_SHARE = 0.06, 1 / 3  # of a margin; the larger of the two may be lost
 WANTED_GAIN = 0.02  # in the cosine with its class; a paraphrase that gains this much has no drift
 DIGITS = 3  # a batch changes the last digits of an embedding
 
@@ -56,7 +56,7 @@ class LabelCheck:
     def drift(self, move: Move, source: np.ndarray, paraphrase: np.ndarray) -> float | None:
         own = self.classes.labels.index(move.label)
         before, after = self.margin(source, own), self.margin(paraphrase, own)
-        if after < before - MOST_LOST_MARGIN or after < min(0.0, before):
+        if before - after > max(MOST_LOST, MOST_LOST_SHARE * before) or after < min(0.0, before):
             return None
         # A centroid that holds the source would favour copies, so the ranking goes by the others.
         examples = self.classes.examples[own]
