@@ -1,9 +1,9 @@
 """Every workaround for fairseq, each with its reason. ``tests/test_compat.py`` covers them."""
 
 import argparse
-import functools
 import os
 from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -17,48 +17,43 @@ from fairseq.optim.amp_optimizer import AMPOptimizer
 from omegaconf import DictConfig
 
 TORCHRUN_VARIABLES = ("MASTER_ADDR", "MASTER_PORT", "WORLD_SIZE", "RANK")
+Stock = Callable[..., Any]  # one of fairseq's functions, as it was
 
 
-@functools.cache
+@cache
 def apply() -> None:
-    data_utils.batch_by_size = keep_last_batch(data_utils.batch_by_size)
-    utils.import_user_module = skip_own_user_dir(utils.import_user_module)
+    """A correction that builds on fairseq's function takes that as its first argument."""
+    for owner, name, correction in (
+        (data_utils, "batch_by_size", keep_last_batch),
+        (utils, "import_user_module", skip_own_user_dir),
+        (utils, "split_paths", keep_whole_path),
+        (PathManager, "copy", copy_whole),
+        (distributed_utils, "infer_init_method", follow_torchrun),
+    ):
+        setattr(owner, name, partial(correction, getattr(owner, name)))
     distributed_utils._broadcast_object_slow = broadcast_object
-    PathManager.copy = staticmethod(copy_whole(PathManager.copy))
     # fairseq's os.rename does not replace an earlier checkpoint on Windows.
     PathManager.rename = staticmethod(os.replace)
-    utils.split_paths = keep_whole_path(utils.split_paths)
-    distributed_utils.infer_init_method = follow_torchrun(distributed_utils.infer_init_method)
     AMPOptimizer.step = step_unscaled_once
     allow_checkpoint_classes()
 
 
-def keep_last_batch(batch_by_size: Callable[..., Any]) -> Callable[..., Any]:
+def keep_last_batch(batch_by_size: Stock, indices: Any, *args: Any, **kwargs: Any) -> list[Any]:
     """The forks drop the last batch, silently, unless its size is a multiple of 8."""
-
-    @functools.wraps(batch_by_size)
-    def whole(indices: Any, *args: Any, **kwargs: Any) -> list[Any]:
-        if not isinstance(indices, np.ndarray):
-            indices = np.fromiter(indices, dtype=np.int64)
-        if len(indices) == 0:
-            return []
-        batches = list(batch_by_size(indices, *args, **kwargs))
-        rest = indices[sum(map(len, batches)) :]
-        return [*batches, rest] if len(rest) else batches
-
-    return whole
+    if not isinstance(indices, np.ndarray):
+        indices = np.fromiter(indices, dtype=np.int64)
+    if len(indices) == 0:
+        return []
+    batches = list(batch_by_size(indices, *args, **kwargs))
+    rest = indices[sum(map(len, batches)) :]
+    return [*batches, rest] if len(rest) else batches
 
 
-def skip_own_user_dir(import_user_module: Callable[[Any], None]) -> Callable[[Any], None]:
+def skip_own_user_dir(import_user_module: Stock, args: Any) -> None:
     """fairseq calls a user dir "not globally unique" when Python has imported it already."""
-
-    @functools.wraps(import_user_module)
-    def once(args: Any) -> None:
-        user_dir = getattr(args, "user_dir", None)
-        if user_dir is None or os.path.basename(os.path.abspath(user_dir)) != __package__:
-            import_user_module(args)
-
-    return once
+    user_dir = getattr(args, "user_dir", None)
+    if user_dir is None or os.path.basename(os.path.abspath(user_dir)) != __package__:
+        import_user_module(args)
 
 
 def broadcast_object(obj: Any, src_rank: int, group: Any, dist_device: torch.device) -> Any:
@@ -68,31 +63,21 @@ def broadcast_object(obj: Any, src_rank: int, group: Any, dist_device: torch.dev
     return box[0]
 
 
-def copy_whole(copy: Callable[..., Any]) -> Callable[..., Any]:
+def copy_whole(copy: Stock, src_path: str, dst_path: str, overwrite: bool = False) -> Any:
     """fairseq renames a new checkpoint into place, but then copies it over checkpoint_last.pt.
 
     A kill or a full disk during that copy would leave a run that cannot resume.
     """
-
-    @functools.wraps(copy)
-    def aside(src_path: str, dst_path: str, overwrite: bool = False) -> Any:
-        if not (overwrite and PathManager.supports_rename(dst_path)):
-            return copy(src_path, dst_path, overwrite)
-        copy(src_path, f"{dst_path}.tmp", overwrite)
-        os.replace(f"{dst_path}.tmp", dst_path)
-        return True
-
-    return aside
+    if not (overwrite and PathManager.supports_rename(dst_path)):
+        return copy(src_path, dst_path, overwrite)
+    copy(src_path, f"{dst_path}.tmp", overwrite)
+    os.replace(f"{dst_path}.tmp", dst_path)
+    return True
 
 
-def keep_whole_path(split_paths: Callable[..., list[str]]) -> Callable[..., list[str]]:
+def keep_whole_path(split_paths: Stock, paths: str, *args: Any, **kwargs: Any) -> list[str]:
     """fairseq reads every colon in a path as the start of another shard or checkpoint."""
-
-    @functools.wraps(split_paths)
-    def split(paths: str, *args: Any, **kwargs: Any) -> list[str]:
-        return [paths] if os.path.exists(paths) else split_paths(paths, *args, **kwargs)
-
-    return split
+    return [paths] if os.path.exists(paths) else split_paths(paths, *args, **kwargs)
 
 
 def launched_ranks() -> int:
@@ -101,23 +86,18 @@ def launched_ranks() -> int:
     return int(os.environ["WORLD_SIZE"]) if launched else 1
 
 
-def follow_torchrun(infer_init_method: Callable[..., None]) -> Callable[..., None]:
+def follow_torchrun(infer_init_method: Stock, cfg: Any, *args: Any, **kwargs: Any) -> None:
     """The forks ignore torchrun on a machine with one GPU or none.
 
     Each machine would then train alone, and write over the checkpoints of the others.
     """
-
-    @functools.wraps(infer_init_method)
-    def infer(cfg: Any, *args: Any, **kwargs: Any) -> None:
-        alone = cfg.distributed_init_method is None and cfg.distributed_world_size == 1
-        if alone and launched_ranks() > 1:
-            cfg.distributed_init_method, cfg.distributed_no_spawn = "env://", True
-            cfg.distributed_world_size = launched_ranks()
-            cfg.distributed_rank = int(os.environ["RANK"])
-            cfg.device_id = int(os.environ.get("LOCAL_RANK", 0))
-        infer_init_method(cfg, *args, **kwargs)
-
-    return infer
+    alone = cfg.distributed_init_method is None and cfg.distributed_world_size == 1
+    if alone and launched_ranks() > 1:
+        cfg.distributed_init_method, cfg.distributed_no_spawn = "env://", True
+        cfg.distributed_world_size = launched_ranks()
+        cfg.distributed_rank = int(os.environ["RANK"])
+        cfg.device_id = int(os.environ.get("LOCAL_RANK", 0))
+    infer_init_method(cfg, *args, **kwargs)
 
 
 def step_unscaled_once(optimizer: Any) -> None:

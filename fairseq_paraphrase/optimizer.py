@@ -1,6 +1,5 @@
 """``--optimizer fused_adam``: fairseq's Adam, with torch's kernel that takes one pass for seven."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -8,16 +7,11 @@ from fairseq.optim import FairseqOptimizer, register_optimizer
 from fairseq.optim.adam import FairseqAdam, FairseqAdamConfig
 
 
-@dataclass
-class FusedAdamConfig(FairseqAdamConfig):
-    pass
-
-
-@register_optimizer("fused_adam", dataclass=FusedAdamConfig)
+@register_optimizer("fused_adam", dataclass=FairseqAdamConfig)
 class FusedAdam(FairseqAdam):
     """It adds epsilon after the bias correction and not before, which shows in the first steps."""
 
-    def __init__(self, cfg: FusedAdamConfig, params: Any) -> None:
+    def __init__(self, cfg: FairseqAdamConfig, params: Any) -> None:
         FairseqOptimizer.__init__(self, cfg)
         self._optimizer = torch.optim.AdamW(params, **self.optimizer_config, fused=True)
 

@@ -1,5 +1,6 @@
 """Declaring, reading and checking the flags of tasks, models and criterions."""
 
+import math
 from collections.abc import Callable
 from dataclasses import asdict, field, fields
 from typing import Any, TypeVar
@@ -27,6 +28,14 @@ def fraction(default: float, help_text: str) -> Any:
 
 def share(default: float, help_text: str) -> Any:
     return flag(default, help_text, (lambda value: 0 <= value <= 1, "from 0 to 1"))
+
+
+def positive(default: float, help_text: str) -> Any:
+    return flag(default, help_text, (lambda value: 0 < value < math.inf, "above 0"))
+
+
+def weight(default: float, help_text: str) -> Any:
+    return flag(default, help_text, (lambda value: 0 <= value < math.inf, "0 or more"))
 
 
 def sampled_softmax() -> Any:

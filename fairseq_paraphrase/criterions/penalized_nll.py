@@ -1,21 +1,20 @@
 """The losses of Vizcarra and Ochoa-Luna: equations 2, 3, 6, 7 and 8."""
 
 import math
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import torch
 import torch.nn.functional as F
-from fairseq.criterions import FairseqCriterion, register_criterion
+from fairseq.criterions import register_criterion
 from fairseq.dataclass import FairseqDataclass
+from fairseq.logging import metrics
 from torch import Tensor
 
-from fairseq_paraphrase.criterions import adversarial_log
-from fairseq_paraphrase.errors import InputError, exit_on_input_error
+from fairseq_paraphrase import settings
+from fairseq_paraphrase.criterions.base import Log, TaskCriterion, teacher_forced
 from fairseq_paraphrase.schedule import Objective, Phase
-from fairseq_paraphrase.tokenizers.vocabulary import EOS
-
-Log = dict[str, Any]
+from fairseq_paraphrase.tokenizers.vocabulary import PAD
 
 
 def discriminator_loss(real_logits: Tensor, fake_logits: Tensor) -> Tensor:
@@ -42,25 +41,40 @@ def reinforce_loss(nll: Tensor, fake_probability: Tensor) -> Tensor:
     return (nll * (1 - fake_probability.detach())).sum()
 
 
+def balanced_accuracy(meters: Any) -> float | None:
+    """The mean over both classes: always giving one answer scores 0.5, whatever the lengths.
+
+    fairseq also evaluates derived meters just after it has emptied those that they read.
+    """
+    real, fake = meters["_real_correct"], meters["_fake_correct"]
+    return round((real.avg + fake.avg) / 2, 4) if real.count else None
+
+
+def penalty_spread(meters: Any) -> float | None:
+    mean, square = meters["penalty_mean"], meters["_penalty_square"]
+    return round(math.sqrt(max(square.avg - mean.avg**2, 0)), 4) if mean.count else None
+
+
 @dataclass
 class PenalizedNllConfig(FairseqDataclass):
-    penalty_k: float = field(
-        default=2.0, metadata={"help": "k of equation 8: a token's weight is k x P(fake)"}
-    )
+    penalty_k: float = settings.positive(2.0, "k of equation 8: a token's weight is k x P(fake)")
 
 
 @register_criterion("penalized_nll", dataclass=PenalizedNllConfig)
-class PenalizedNll(FairseqCriterion):
+class PenalizedNll(TaskCriterion):
     """Scores a batch to which the task has added its ``phase``, ``fakes`` and ``fakeness``."""
 
-    def __init__(self, task: Any, penalty_k: float) -> None:
-        super().__init__(task)
-        with exit_on_input_error():
-            if not hasattr(task, "schedule"):
-                raise InputError("--criterion penalized_nll needs --task adversarial_paraphrase")
-            if not 0 < penalty_k < math.inf:
-                raise InputError(f"--penalty-k must be above 0: {penalty_k}")
-        self.k = penalty_k
+    task_name = "adversarial_paraphrase"
+    means: ClassVar = {
+        "loss": "sample_size",
+        "nll_loss": "ntokens",
+        "reward": "rewarded",
+        "disc_loss": "judged",
+        "_real_correct": "real",
+        "_fake_correct": "fake",
+        "penalty_mean": "ntokens",
+        "_penalty_square": "ntokens",
+    }
 
     def forward(self, model: Any, sample: Any, reduce: bool = True) -> tuple[Tensor, int, Log]:
         with self.task.products(model):
@@ -80,7 +94,7 @@ class PenalizedNll(FairseqCriterion):
 
     def generator_loss(self, model: Any, sample: Any, penalized: bool) -> tuple[Tensor, int, Log]:
         nll = model.token_nll(sample["net_input"], sample["target"])
-        log: Log = {"nll": nll.detach().sum()}
+        log: Log = {"nll_loss": nll.detach().sum()}
         if not penalized:
             return nll.sum(), sample["ntokens"], log
         penalties, penalty_log = self.penalties(sample["fakeness"], sample["fakes"], sample)
@@ -91,22 +105,23 @@ class PenalizedNll(FairseqCriterion):
 
         The size is the targets', since one that depended on the samples would bias the gradient.
         """
-        fakes, real = sample["fakes"], sample["fakes"].ne(self.padding_idx)
-        prefixes = F.pad(fakes[:, :-1], (1, 0), value=EOS).where(real, self.padding_idx)
-        nll = model.token_nll({**sample["net_input"], "prev_output_tokens": prefixes}, fakes)
+        fakes, real = sample["fakes"], sample["fakes"].ne(PAD)
+        nll = model.token_nll(teacher_forced(sample["net_input"], fakes), fakes)
         log = {"reward": (1 - sample["fakeness"][real]).sum(), "rewarded": real.sum()}
         return reinforce_loss(nll, sample["fakeness"]), sample["ntokens"], log
 
     def discriminator_loss(self, model: Any, sample: Any, fakes: Tensor) -> tuple[Tensor, int, Log]:
         target = sample["target"]
-        penalty_log: Log = {}
+        log: Log = {}
         real, fake = model.discriminator(sample["net_input"]["src_tokens"], [target, fakes])
         if not self.task.objective.rolls_out:
-            _, penalty_log = self.penalties(fake.sigmoid(), fakes, sample)
-            real, fake = real[target.ne(self.padding_idx)], fake[fakes.ne(self.padding_idx)]
-        loss = discriminator_loss(real, fake)
-        log = adversarial_log.discriminator_sums(loss, real, fake)
-        return loss, len(real) + len(fake), log | penalty_log
+            _, log = self.penalties(fake.sigmoid(), fakes, sample)
+            real, fake = real[target.ne(PAD)], fake[fakes.ne(PAD)]
+        loss, size = discriminator_loss(real, fake), len(real) + len(fake)
+        log |= {"disc_loss": loss.detach().clone(), "judged": size}
+        log |= {"_real_correct": real.le(0).sum(), "real": len(real)}
+        log |= {"_fake_correct": fake.gt(0).sum(), "fake": len(fake)}
+        return loss, size, log
 
     def validation_loss(self, model: Any, sample: Any) -> tuple[Tensor, int, Log]:
         """The generator's plain loss in every phase, so that checkpoints can be compared."""
@@ -118,13 +133,14 @@ class PenalizedNll(FairseqCriterion):
 
     def penalties(self, fakeness: Tensor, fakes: Tensor, sample: Any) -> tuple[Tensor, Log]:
         target = sample["target"]
-        weights = penalty(fakeness, fakes.ne(self.padding_idx), target.size(1), self.k)
-        return weights, adversarial_log.penalty_sums(weights[target.ne(self.padding_idx)])
+        weights = penalty(fakeness, fakes.ne(PAD), target.size(1), self.cfg.penalty_k)
+        used = weights[target.ne(PAD)]
+        return weights, {"penalty_mean": used.sum(), "_penalty_square": used.square().sum()}
 
     @classmethod
     def reduce_metrics(cls, logging_outputs: list[Log]) -> None:
-        adversarial_log.report(logging_outputs)
-
-    @staticmethod
-    def logging_outputs_can_be_summed() -> bool:
-        return True
+        super().reduce_metrics(logging_outputs)
+        if any(log.get("judged") for log in logging_outputs):
+            metrics.log_derived("disc_accuracy", balanced_accuracy, priority=11)
+        if any(log.get("penalty_mean") for log in logging_outputs):
+            metrics.log_derived("penalty_std", penalty_spread, priority=12)

@@ -1,15 +1,14 @@
 """The loss of the residual VQ-VAE: reconstruction, commitment, and the penalty on alpha."""
 
-import math
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
-from fairseq.criterions import FairseqCriterion, register_criterion
+from fairseq.criterions import register_criterion
 from fairseq.dataclass import FairseqDataclass
-from fairseq.logging import metrics
 from torch import Tensor
 
-from fairseq_paraphrase.errors import InputError, exit_on_input_error
+from fairseq_paraphrase import settings
+from fairseq_paraphrase.criterions.base import Log, TaskCriterion
 
 
 def commitment_loss(vectors: Tensor, quantized: Tensor) -> Tensor:
@@ -24,31 +23,20 @@ def residual_penalty(alpha: Tensor) -> Tensor:
 
 @dataclass
 class ResidualVqLossConfig(FairseqDataclass):
-    alpha_weight: float = field(
-        default=1.0, metadata={"help": "weight of alpha squared in the loss per token"}
-    )
-    commitment_weight: float = field(
-        default=0.25, metadata={"help": "weight of the commitment in the loss per token"}
-    )
+    alpha_weight: float = settings.weight(1.0, "weight of alpha squared in the loss per token")
+    commitment_weight: float = settings.weight(0.25, "weight of the commitment per token")
 
 
 @register_criterion("residual_vq_loss", dataclass=ResidualVqLossConfig)
-class ResidualVqLoss(FairseqCriterion):
+class ResidualVqLoss(TaskCriterion):
     """In training it adds the batch's vectors and their codes to ``sample["assignments"]``."""
 
-    def __init__(self, task: Any, alpha_weight: float, commitment_weight: float) -> None:
-        super().__init__(task)
-        with exit_on_input_error():
-            if not hasattr(task, "assignments"):
-                raise InputError("--criterion residual_vq_loss needs --task vq_autoencoding")
-            for name, value in {"alpha": alpha_weight, "commitment": commitment_weight}.items():
-                if not 0 <= value < math.inf:
-                    raise InputError(f"--{name}-weight must be 0 or more: {value}")
-        self.alpha_weight, self.commitment_weight = alpha_weight, commitment_weight
+    task_name = "vq_autoencoding"
+    means: ClassVar = dict.fromkeys(
+        ["loss", "nll_loss", "alpha", "commitment", "code_perplexity", "live_codes"], "ntokens"
+    )
 
-    def forward(
-        self, model: Any, sample: Any, reduce: bool = True
-    ) -> tuple[Tensor, int, dict[str, Any]]:
+    def forward(self, model: Any, sample: Any, reduce: bool = True) -> tuple[Tensor, int, Log]:
         nll, quantization = model.reconstruct(sample["net_input"], sample["target"])
         loss, tokens = nll, sample["ntokens"]
         log = {"ntokens": tokens, "nsentences": len(sample["target"]), "nll_loss": nll.item()}
@@ -56,9 +44,8 @@ class ResidualVqLoss(FairseqCriterion):
         if quantization is not None:
             vectors, quantized, indices, alpha = quantization
             commitment = commitment_loss(vectors, quantized)
-            loss = nll + tokens * (
-                self.alpha_weight * residual_penalty(alpha) + self.commitment_weight * commitment
-            )
+            loss = loss + tokens * self.cfg.alpha_weight * residual_penalty(alpha)
+            loss = loss + tokens * self.cfg.commitment_weight * commitment
             if model.training:
                 sample["assignments"].append((vectors.detach(), indices))
             figures = {
@@ -69,17 +56,3 @@ class ResidualVqLoss(FairseqCriterion):
             }
             log |= {name: tokens * value for name, value in figures.items()}
         return loss, tokens, log | {"loss": loss.item()}
-
-    @classmethod
-    def reduce_metrics(cls, logging_outputs: list[dict[str, Any]]) -> None:
-        """Means over tokens; the two losses in bits, like fairseq's own."""
-        tokens = sum(log["ntokens"] for log in logging_outputs)
-        for name in ("loss", "nll_loss", "alpha", "commitment", "code_perplexity", "live_codes"):
-            if tokens and name in logging_outputs[0]:
-                unit = math.log(2) if name.endswith("loss") else 1
-                mean = sum(log[name] for log in logging_outputs) / tokens / unit
-                metrics.log_scalar(name, float(mean), float(tokens), round=4)
-
-    @staticmethod
-    def logging_outputs_can_be_summed() -> bool:
-        return True

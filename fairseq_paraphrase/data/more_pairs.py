@@ -6,8 +6,9 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
-from fairseq.data import FairseqDataset, LanguagePairDataset
-from torch import Tensor
+from fairseq.data import ConcatDataset, LanguagePairDataset
+
+from fairseq_paraphrase.data.views import Reordered
 
 Link = tuple[int, int]  # a source and a target; of N pairs, the sources are sentences 0 to N - 1
 
@@ -36,25 +37,10 @@ def more_links(sentences: Sequence[Hashable], both_ways: bool, neighbours: int) 
     return given + [link for link in dict.fromkeys(new) if link not in known]
 
 
-class Sentences(FairseqDataset):
-    """A choice from both sides of a data set."""
-
-    def __init__(self, pairs: Any, indices: Sequence[int]) -> None:
-        self.sides, self.indices = (pairs.src, pairs.tgt), np.array(indices)
-        self.sizes = np.concatenate([pairs.src_sizes, pairs.tgt_sizes])[self.indices]
-
-    def __getitem__(self, index: int) -> Tensor:
-        side, place = divmod(int(self.indices[index]), len(self.sides[0]))
-        return self.sides[side][place]
-
-    def __len__(self) -> int:
-        return len(self.indices)
-
-
 def with_more_pairs(pairs: Any, both_ways: bool, neighbours: int) -> LanguagePairDataset:
     sides = (pairs.src, pairs.tgt)
     sentences = [side[index].numpy().tobytes() for side in sides for index in range(len(pairs))]
     links = more_links(sentences, both_ways, neighbours)
-    source, target = (Sentences(pairs, side) for side in zip(*links, strict=True))
+    source, target = (Reordered(ConcatDataset(sides), side) for side in np.array(links).T)
     parts = (source, source.sizes, pairs.src_dict, target, target.sizes, pairs.tgt_dict)
     return LanguagePairDataset(*parts, left_pad_source=pairs.left_pad_source)

@@ -9,7 +9,6 @@ from torch import Tensor
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.models.stamp import add_stamp, check_stamp
 from fairseq_paraphrase.networks.output_loss import token_nll
-from fairseq_paraphrase.networks.weights import Dense
 
 
 class AdversarialPair(BaseFairseqModel):
@@ -59,8 +58,7 @@ class AdversarialPair(BaseFairseqModel):
         pad = self.decoder.dictionary.pad()
         if self.training and (samples := self.sampled_softmax):
             features, _ = self.generator(**net_input, features_only=True)
-            weight = self.decoder.output_projection.weight
-            output = Dense(weight, weight.new_zeros(len(weight)))
+            output = self.decoder.output_projection
             return token_nll(features, output, target, net_input["src_tokens"], pad, samples)
         log_probs = self.get_normalized_probs(self.generator(**net_input), log_probs=True)
         return F.nll_loss(log_probs.transpose(1, 2), target, ignore_index=pad, reduction="none")

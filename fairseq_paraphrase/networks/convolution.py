@@ -25,9 +25,9 @@ class Transforms(NamedTuple):
     outputs: Tensor  # T x points * tiles
 
 
-class Convolution:
-    def __init__(self, weight: Tensor, bias: Tensor) -> None:
-        self.weight, self.bias = weight, bias  # K x C x D, and D
+class Convolution(NamedTuple):
+    weight: Tensor  # K x C x D
+    bias: Tensor  # D
 
     def __call__(self, inputs: Tensor, before: int) -> Tensor:
         return convolve(inputs, self.weight, self.bias, before)

@@ -18,7 +18,8 @@ def token_nll(
     With ``samples`` above 0, the targets compete only with the source's tokens, that many of the
     commonest, and that many random ones.
     """
-    real, weight, bias = target.ne(pad), output.weight, output.bias
+    real, weight = target.ne(pad), output.weight
+    bias = weight.new_zeros(len(weight)) if output.bias is None else output.bias
     if 0 < 2 * samples < len(weight):
         # fairseq's dictionaries list the commonest tokens first.
         certain = torch.cat([torch.arange(samples, device=source.device), source.flatten()])

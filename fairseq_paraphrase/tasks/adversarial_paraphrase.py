@@ -15,7 +15,7 @@ from torch import Tensor
 
 from fairseq_paraphrase import compat
 from fairseq_paraphrase.data.more_pairs import with_more_pairs
-from fairseq_paraphrase.errors import InputError, exit_on_input_error
+from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.generators.native.greedy import evaluating
 from fairseq_paraphrase.generators.native.rollouts import expected_verdicts
 from fairseq_paraphrase.generators.native.shortlist import COMMON_TOKENS, Shortlist
@@ -25,14 +25,10 @@ from fairseq_paraphrase.models.convs2s import SENTENCE_DISCRIMINATOR
 from fairseq_paraphrase.models.pretrained_generator import PretrainedGenerator
 from fairseq_paraphrase.networks import precision
 from fairseq_paraphrase.networks.stock import network_of
-from fairseq_paraphrase.schedule import Objective, Phase
+from fairseq_paraphrase.schedule import Objective, Phase, Schedule
 from fairseq_paraphrase.tasks import networks
-from fairseq_paraphrase.tasks.adversarial_config import (
-    AdversarialConfig,
-    follow_schedule,
-    read_schedule,
-)
-from fairseq_paraphrase.tasks.paraphrase import ParaphraseTask, configure_run
+from fairseq_paraphrase.tasks.config import AdversarialConfig, follow_schedule
+from fairseq_paraphrase.tasks.paraphrase import ParaphraseTask
 
 logger = logging.getLogger(__name__)
 
@@ -43,21 +39,19 @@ CHANCE_ACCURACY = 0.52  # up to here the discriminator counts as guessing
 class AdversarialParaphraseTask(ParaphraseTask):
     """``--arch`` names the generator: any of fairseq's incremental encoder-decoders."""
 
-    config_class = AdversarialConfig
+    criterion = "penalized_nll"
 
     def __init__(self, cfg: AdversarialConfig, src_dict: Any, tgt_dict: Any) -> None:
         super().__init__(cfg, src_dict, tgt_dict)
-        self.schedule = read_schedule(cfg)
+        epochs = cfg.generator_pretrain_epochs, cfg.discriminator_pretrain_epochs
+        self.schedule = Schedule(*epochs, cfg.adversarial_rounds)
+        if self.schedule.epochs == 0:
+            raise InputError("nothing to train: both pre-training phases and the rounds are 0")
         self.objective = Objective(str(cfg.adversarial_objective))
         self.phase = self.schedule.phase(self.schedule.epochs)  # until an epoch begins
         self.begun = False
 
-    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> AdversarialPair:
-        # Not as a decorator: fairseq reads this signature to decide whether to pass the flag.
-        with exit_on_input_error():
-            return self.build_pair(cfg, from_checkpoint)
-
-    def build_pair(self, cfg: Any, from_checkpoint: bool) -> AdversarialPair:
+    def new_model(self, cfg: Any, from_checkpoint: bool) -> AdversarialPair:
         objective = self.objective
         if from_checkpoint:  # then the flags are fairseq-generate's, and not those of the training
             shape = self.state_dict().get("discriminator", {})
@@ -66,7 +60,6 @@ class AdversarialParaphraseTask(ParaphraseTask):
         else:
             shape = {"_name": self.cfg.discriminator_arch}
             if run := compat.run_config(self.cfg):
-                configure_run(run, "penalized_nll")
                 follow_schedule(run, self.schedule)
                 precision.keep_few_kernels()
             if self.cfg.pretrained_bart:
@@ -91,9 +84,7 @@ class AdversarialParaphraseTask(ParaphraseTask):
                 networks.train_in_int8(generator, compat.run_config(self.cfg))
             if self.cfg.generator_checkpoint:
                 networks.load_generator(generator, Path(self.cfg.generator_checkpoint))
-        model = AdversarialPair(generator, discriminator, self.cfg.sampled_softmax)
-        self.fit_lengths_to(model)
-        return model
+        return AdversarialPair(generator, discriminator, self.cfg.sampled_softmax)
 
     def load_pairs(self, split: str, epoch: int, combine: bool) -> Any:
         pairs = super().load_pairs(split, epoch, combine)
@@ -116,17 +107,8 @@ class AdversarialParaphraseTask(ParaphraseTask):
         self.phase, self.begun = self.schedule.phase(epoch), True
         logger.info("epoch %d of %d: %s", epoch, self.schedule.epochs, self.phase.value)
 
-    def train_step(
-        self,
-        sample: dict[str, Any],
-        model: Any,
-        criterion: Any,
-        optimizer: Any,
-        update_num: int,
-        ignore_grad: bool = False,
-    ) -> Any:
-        sample = self.with_fakes(sample, model, self.phase)
-        return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
+    def for_criterion(self, sample: Any, model: Any, updates: int, is_dummy: bool) -> Any:
+        return self.with_fakes(sample, model, self.phase)
 
     def products(self, model: Any) -> torch.autocast:
         """A context for ``--cpu-products``. The weights and the optimizer stay in float32.

@@ -1,85 +1,36 @@
 """What all the tasks need: readable text, whole data, validation BLEU, pretrained embeddings."""
 
 import logging
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import torch
-from fairseq import utils
-from fairseq.data import LanguagePairDataset
-from fairseq.dataclass import ChoiceEnum
+from fairseq import models, utils
+from fairseq.data import LanguagePairDataset, data_utils
+from fairseq.logging import metrics
 from fairseq.tasks import FairseqTask
-from fairseq.tasks.translation import TranslationConfig, TranslationTask
-from omegaconf import DictConfig
+from fairseq.tasks.translation import TranslationTask
 from torch import Tensor
 
 from fairseq_paraphrase import compat, settings
-from fairseq_paraphrase.allocator import keep_freed_memory
-from fairseq_paraphrase.data.truncated import TruncatedDataset, truncate
+from fairseq_paraphrase.data.views import TruncatedDataset, truncate
 from fairseq_paraphrase.errors import InputError, exit_on_input_error
 from fairseq_paraphrase.formats.text import BOM
 from fairseq_paraphrase.generators.native.greedy import draw_columns, evaluating, greedy_decode
 from fairseq_paraphrase.generators.native.shortlist import Shortlist
 from fairseq_paraphrase.networks.stock import network_of
 from fairseq_paraphrase.tasks import validation_bleu
+from fairseq_paraphrase.tasks.config import ParaphraseConfig, configure_run
 from fairseq_paraphrase.tokenizers.tokenizer import FOLDER, Tokenizer
 from fairseq_paraphrase.tokenizers.vectors import load_vectors, reduce_width
 
 logger = logging.getLogger(__name__)
 
-EmbeddingChoice = ChoiceEnum(["tuned", "frozen", "random"])
-
-
-@dataclass
-class ParaphraseConfig(TranslationConfig):
-    embeddings: EmbeddingChoice = field(  # type: ignore[valid-type]
-        default="tuned",
-        metadata={"help": "what to do with the data's pretrained vectors, where it has any"},
-    )
-    truncate_training: int = settings.count(0, "cut training sentences to N tokens", least=0)
-
-
-def configure_run(run: DictConfig, criterion: str) -> None:
-    """Settle what every task here needs of the training run around the task."""
-    if run.criterion._name != criterion:
-        raise InputError(f"--task {run.task._name} needs --criterion {criterion}")
-    if run.optimizer is None:
-        raise InputError("no optimizer is set; add --optimizer adam")
-    if run.task.eval_bleu_args != "{}":
-        logger.warning("ignoring --eval-bleu-args: validation always decodes greedily")
-    if run.checkpoint.best_checkpoint_metric in ("bleu", "ibleu"):
-        run.checkpoint.maximize_best_checkpoint_metric = True
-    check_precision(run.common)
-    if run.common.memory_efficient_fp16 and run.optimizer._name == "fused_adam":
-        raise InputError("--memory-efficient-fp16 needs --optimizer adam")
-    keep_freed_memory()
-
-    distributed = run.distributed_training
-    # fairseq-hydra-train decides to train alone before it loads this plugin.
-    if distributed.distributed_world_size == 1 and (ranks := compat.launched_ranks()) > 1:
-        raise InputError(
-            f"torchrun started {ranks} processes, and each would train alone; "
-            f"set distributed_training.distributed_world_size={ranks}"
-        )
-    # torch's DDP needs every loss to come from the model's forward and to reach every parameter.
-    if distributed.distributed_world_size > 1 and str(distributed.ddp_backend) != "legacy_ddp":
-        logger.info("using --ddp-backend legacy_ddp, which this task needs")
-        distributed.ddp_backend = "legacy_ddp"
-
-
-def check_precision(common: DictConfig) -> None:
-    chosen = [f"--{name}" for name in ("fp16", "bf16", "amp") if common[name]]
-    if len(chosen) > 1:
-        raise InputError(f"{' and '.join(chosen)} exclude each other")
-    if chosen == ["--bf16"]:
-        raise InputError("--bf16 is fairseq's setting for TPUs; on a GPU, use --fp16 or --amp")
-    if chosen and (common.cpu or not torch.cuda.is_available()):
-        raise InputError(f"{chosen[0]} needs a GPU, and this run is on a CPU")
-
 
 class ParaphraseTask(TranslationTask):
-    config_class: type[ParaphraseConfig] = ParaphraseConfig
+    criterion: str  # the only one that it trains with
+    family: str  # of the architectures that it takes, unless it builds its model itself
+    scores = ("bleu", "source_bleu")  # that validation logs
 
     def __init__(self, cfg: ParaphraseConfig, src_dict: Any, tgt_dict: Any) -> None:
         super().__init__(cfg, src_dict, tgt_dict)
@@ -99,7 +50,7 @@ class ParaphraseTask(TranslationTask):
             raise InputError(f"{folder}: holds no fairseq dictionary (dict*.txt){hint}")
         if cfg.left_pad_target:
             raise InputError("--left-pad-target is not supported: positions count from the left")
-        settings.check_rules(cls.config_class, cfg)
+        settings.check_rules(settings.dataclass_of(cls), cfg)
         return cls(cfg, *cls.load_dictionaries(cfg, folder))
 
     @classmethod
@@ -127,9 +78,32 @@ class ParaphraseTask(TranslationTask):
         ]
         return [self.subwords.decode(line) for line in lines] if self.subwords else lines
 
-    def fit_lengths_to(self, model: Any) -> None:
-        """Call before data is loaded; fairseq builds the model first."""
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
+        # Not as a decorator: fairseq reads this signature to decide whether to pass the flag.
+        with exit_on_input_error():
+            if not from_checkpoint and (run := compat.run_config(self.cfg)):
+                configure_run(run, self.criterion)
+            model = self.new_model(cfg, from_checkpoint)
+        # fairseq loads the data after this.
         self.length_limits = utils.resolve_max_positions(self.length_limits, model.max_positions())
+        return model
+
+    def new_model(self, cfg: Any, from_checkpoint: bool) -> Any:
+        model = FairseqTask.build_model(self, cfg, from_checkpoint)
+        if not isinstance(model, models.MODEL_REGISTRY[self.family]):
+            raise InputError(f"--task {self.cfg._name} needs --arch {self.family}, _small or _tiny")
+        if not from_checkpoint:
+            self.start_from_vectors(model)
+        return model
+
+    def shard(self, split: str, epoch: int) -> Path:
+        """Training takes the folders in turn, and the other sets are in the first."""
+        turn = epoch - 1 if split == self.cfg.train_subset else 0
+        return self.folders[turn % len(self.folders)]
+
+    def read_sentences(self, path: Path) -> Any:
+        """None if there is no such file."""
+        return data_utils.load_indexed_dataset(str(path), self.src_dict, self.cfg.dataset_impl)
 
     def load_pairs(self, split: str, epoch: int, combine: bool) -> LanguagePairDataset:
         try:
@@ -195,18 +169,39 @@ class ParaphraseTask(TranslationTask):
                 network, source, shortlist, steps, draw_columns if at_random else None
             )
 
+    def for_criterion(self, sample: Any, model: Any, updates: int, is_dummy: bool) -> Any:
+        """A training batch with all else that the criterion needs."""
+        raise NotImplementedError
+
+    def train_step(
+        self,
+        sample: dict[str, Any],
+        model: Any,
+        criterion: Any,
+        optimizer: Any,
+        update_num: int,
+        ignore_grad: bool = False,
+    ) -> Any:
+        sample = self.for_criterion(sample, model, update_num, ignore_grad)
+        return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
+
     def valid_step(self, sample: dict[str, Any], model: Any, criterion: Any) -> Any:
         source = sample["net_input"]["src_tokens"]
         generator, steps = getattr(model, "generator", model), 2 * source.size(1) + 10
         sample = {**sample, "generated": self.sample_from(generator, sample, steps)}
         loss, size, log = FairseqTask.valid_step(self, sample, model, criterion)
-        sentences = (source, sample["target"], sample["generated"])
-        return loss, size, log | validation_bleu.batch_sums(*map(self.to_text, sentences))
+        outputs = self.to_text(sample["generated"])
+        for name, references in zip(self.scores, (sample["target"], source), strict=True):
+            log |= validation_bleu.sums(name, outputs, self.to_text(references))
+        return loss, size, log
 
     def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
         FairseqTask.reduce_metrics(self, logging_outputs, criterion)
         if not criterion.training:
-            validation_bleu.report(logging_outputs)
+            for name in self.scores:
+                validation_bleu.report(name, logging_outputs)
+            if "bleu" in self.scores:
+                metrics.log_derived("ibleu", validation_bleu.ibleu_of)
 
     def start_from_vectors(self, *networks: Any) -> None:
         """Fill the networks' token embeddings as ``--embeddings`` asks."""

@@ -5,35 +5,33 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
-from fairseq.data import LanguagePairDataset, data_utils
+from fairseq.data import LanguagePairDataset
 from fairseq.tasks import FairseqTask, register_task
 from omegaconf import II
 from torch import Tensor
 
-from fairseq_paraphrase import compat, settings
+from fairseq_paraphrase import settings
 from fairseq_paraphrase.criterions.back_translation_loss import (
     BACK_TRANSLATION,
     DENOISING,
     Exercise,
 )
-from fairseq_paraphrase.data.two_languages import (
-    BatchNoise,
-    foreign_tokens,
-    padded_on,
-    side_by_side,
-)
-from fairseq_paraphrase.errors import InputError, exit_on_input_error
+from fairseq_paraphrase.data.noise import Noise
+from fairseq_paraphrase.data.two_languages import foreign_tokens, padded_on, side_by_side
+from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.generators.native.greedy import evaluating, greedy_decode
 from fairseq_paraphrase.generators.native.shortlist import Shortlist, bias_of
-from fairseq_paraphrase.models.unsupervised_transformer import NAME, UnsupervisedTransformer
+from fairseq_paraphrase.models.unsupervised_transformer import NAME
 from fairseq_paraphrase.networks.weights import Dense
 from fairseq_paraphrase.tasks import validation_bleu
-from fairseq_paraphrase.tasks.paraphrase import ParaphraseConfig, ParaphraseTask, configure_run
+from fairseq_paraphrase.tasks.config import ParaphraseConfig
+from fairseq_paraphrase.tasks.paraphrase import ParaphraseTask
 from fairseq_paraphrase.tokenizers.vocabulary import EOS, PAD
+from fairseq_paraphrase.tokenizers.word_starts import WordFinder
 
 LEAST_DENOISING = 0.1
-SCORES = ("round_trip_bleu", "source_bleu")
 
 
 @dataclass
@@ -55,21 +53,21 @@ def denoising_weight(updates: int, decay: int) -> float:
 class UnsupervisedTranslationTask(ParaphraseTask):
     """Training and validation read each side as text of its own. Generating translates."""
 
-    config_class = UnsupervisedTranslationConfig
+    criterion, family = BACK_TRANSLATION, NAME
+    scores = ("round_trip_bleu", "source_bleu")
 
     def __init__(self, cfg: UnsupervisedTranslationConfig, src_dict: Any, tgt_dict: Any) -> None:
         super().__init__(cfg, src_dict, tgt_dict)
         self.languages = sorted([cfg.source_lang, cfg.target_lang])
-        self.noise = BatchNoise(src_dict, cfg.word_shuffle, cfg.word_drop, cfg.word_blank)
+        self.noise = Noise(
+            WordFinder(src_dict.symbols), cfg.word_drop, cfg.word_shuffle, cfg.word_blank
+        )
         self.foreign: Tensor | None = None  # by language, in a training run
 
     def read_sides(self, split: str, folder: Path) -> list[Any]:
-        cfg, (first, second) = self.cfg, self.languages
+        first, second = self.languages
         for pair in (f"{first}-{second}", f"{second}-{first}"):
-            paths = [str(folder / f"{split}.{pair}.{language}") for language in self.languages]
-            sides = [
-                data_utils.load_indexed_dataset(it, self.src_dict, cfg.dataset_impl) for it in paths
-            ]
+            sides = [self.read_sentences(folder / f"{split}.{pair}.{it}") for it in self.languages]
             if all(side is not None for side in sides):
                 return sides
         raise InputError(f"{folder}: holds no {split} set in both {first} and {second}")
@@ -77,23 +75,15 @@ class UnsupervisedTranslationTask(ParaphraseTask):
     def load_pairs(self, split: str, epoch: int, combine: bool) -> LanguagePairDataset:
         if self.foreign is None:
             return super().load_pairs(split, epoch, combine)
-        shard = (epoch - 1) % len(self.folders) if split == self.cfg.train_subset else 0
-        first, second = self.read_sides(split, self.folders[shard])
+        first, second = self.read_sides(split, self.shard(split, epoch))
         return side_by_side(first, second, self.src_dict)
 
-    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
-        with exit_on_input_error():
-            model = FairseqTask.build_model(self, cfg, from_checkpoint)
-            if not isinstance(model, UnsupervisedTransformer):
-                raise InputError(f"--task unsupervised_translation needs --arch {NAME}")
-            if not from_checkpoint:
-                if run := compat.run_config(self.cfg):
-                    configure_run(run, BACK_TRANSLATION)
-                self.start_from_vectors(model)
-                first, second = self.read_sides(self.cfg.train_subset, self.folders[0])
-                self.foreign = foreign_tokens(first, second, len(self.src_dict))
+    def new_model(self, cfg: Any, from_checkpoint: bool) -> Any:
+        model = super().new_model(cfg, from_checkpoint)
+        if not from_checkpoint:
+            first, second = self.read_sides(self.cfg.train_subset, self.folders[0])
+            self.foreign = foreign_tokens(first, second, len(self.src_dict))
         model.write_in(self.languages.index(self.cfg.target_lang))
-        self.fit_lengths_to(model)
         return model
 
     @torch.no_grad()
@@ -117,47 +107,32 @@ class UnsupervisedTranslationTask(ParaphraseTask):
         return padded_on("left", torch.cat([found, ends], dim=1))
 
     def exercises(self, sample: Any, model: Any, updates: int, weight: float) -> list[Exercise]:
-        exercises = []
+        exercises, rng = [], np.random.default_rng([self.cfg.seed, updates, int(sample["id"][0])])
         for language, batch in enumerate(sides_of(sample)):
-            noisy = self.noise(batch, self.cfg.seed, updates, language, int(sample["id"][0]))
+            noisy = self.noise.apply_to_batch(batch, rng)
             exercises.append(Exercise(DENOISING, weight, noisy, batch, language))
             if not model.training or updates >= self.cfg.back_translation_from:
                 translated = self.translate(model, batch, 1 - language, own_tokens=True)
                 exercises.append(Exercise(BACK_TRANSLATION, 1.0, translated, batch, language))
         return exercises
 
-    def train_step(
-        self,
-        sample: dict[str, Any],
-        model: Any,
-        criterion: Any,
-        optimizer: Any,
-        update_num: int,
-        ignore_grad: bool = False,
-    ) -> Any:
+    def for_criterion(self, sample: Any, model: Any, updates: int, is_dummy: bool) -> Any:
         cfg = self.cfg
-        weight = denoising_weight(update_num - cfg.back_translation_from, cfg.denoising_decay)
-        sample = {**sample, "exercises": self.exercises(sample, model.train(), update_num, weight)}
-        return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
+        weight = denoising_weight(updates - cfg.back_translation_from, cfg.denoising_decay)
+        return {**sample, "exercises": self.exercises(sample, model.train(), updates, weight)}
 
     def valid_step(self, sample: dict[str, Any], model: Any, criterion: Any) -> Any:
         """A model that copies has a perfect round trip, and ``source_bleu`` shows it up."""
         sample = {**sample, "exercises": self.exercises(sample, model.eval(), 0, 1.0)}
         loss, size, log = FairseqTask.valid_step(self, sample, model, criterion)
-        texts: list[list[str]] = [[], [], []]
+        inputs, pivots, outputs = [], [], []
         for language, batch in enumerate(sides_of(sample)):
             there = self.translate(model, batch, 1 - language, own_tokens=False)
-            back = self.translate(model, there, language, own_tokens=False)
-            for lines, tokens in zip(texts, (batch, back, there), strict=True):
-                lines += self.to_text(tokens)
-        for name, outputs in zip(SCORES, texts[1:], strict=True):
-            log |= validation_bleu.bleu_sums(name, outputs, texts[0])
-        return loss, size, log
-
-    def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
-        FairseqTask.reduce_metrics(self, logging_outputs, criterion)
-        for name in () if criterion.training else SCORES:
-            validation_bleu.report_bleu(name, logging_outputs)
+            inputs += self.to_text(batch)
+            pivots += self.to_text(there)
+            outputs += self.to_text(self.translate(model, there, language, own_tokens=False))
+        log |= validation_bleu.sums("round_trip_bleu", outputs, inputs)
+        return loss, size, log | validation_bleu.sums("source_bleu", pivots, inputs)
 
 
 def sides_of(sample: dict[str, Any]) -> tuple[Tensor, Tensor]:

@@ -13,7 +13,7 @@ def keys_for(name: str) -> list[str]:
     return [f"_{name}_{index}" for index in range(STATISTICS)]
 
 
-def bleu_sums(name: str, hypotheses: Sequence[str], references: Sequence[str]) -> dict[str, int]:
+def sums(name: str, hypotheses: Sequence[str], references: Sequence[str]) -> dict[str, int]:
     return dict(zip(keys_for(name), bleu_statistics(hypotheses, [references]), strict=True))
 
 
@@ -21,21 +21,11 @@ def bleu_of(meters: Any, name: str) -> float:
     return bleu_from([meters[key].sum for key in keys_for(name)])
 
 
-def report_bleu(name: str, logs: Sequence[dict[str, Any]]) -> None:
+def report(name: str, logs: Sequence[dict[str, Any]]) -> None:
     for key in keys_for(name):
         metrics.log_scalar(key, int(sum(log[key] for log in logs)))
     metrics.log_derived(name, lambda meters: round(bleu_of(meters, name), 2))
 
 
-def batch_sums(
-    sources: Sequence[str], references: Sequence[str], hypotheses: Sequence[str]
-) -> dict[str, int]:
-    return bleu_sums("bleu", hypotheses, references) | bleu_sums("source_bleu", hypotheses, sources)
-
-
-def report(logs: Sequence[dict[str, Any]]) -> None:
-    for name in ("bleu", "source_bleu"):
-        report_bleu(name, logs)
-    metrics.log_derived(
-        "ibleu", lambda it: round(ibleu(bleu_of(it, "bleu"), bleu_of(it, "source_bleu")), 2)
-    )
+def ibleu_of(meters: Any) -> float:
+    return round(ibleu(bleu_of(meters, "bleu"), bleu_of(meters, "source_bleu")), 2)

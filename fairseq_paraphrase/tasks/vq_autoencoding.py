@@ -6,15 +6,16 @@ from typing import Any
 
 import torch
 from fairseq.data import LanguagePairDataset, data_utils
-from fairseq.tasks import FairseqTask, register_task
+from fairseq.tasks import register_task
 from omegaconf import II
 from torch import Tensor
 
-from fairseq_paraphrase import compat
 from fairseq_paraphrase.data.noise import DenoisingPairs, Noise
-from fairseq_paraphrase.errors import InputError, exit_on_input_error
-from fairseq_paraphrase.models.residual_vqvae import NAME, ResidualVqvae
-from fairseq_paraphrase.tasks.paraphrase import ParaphraseConfig, ParaphraseTask, configure_run
+from fairseq_paraphrase.data.views import paired
+from fairseq_paraphrase.errors import InputError
+from fairseq_paraphrase.models.residual_vqvae import NAME
+from fairseq_paraphrase.tasks.config import ParaphraseConfig
+from fairseq_paraphrase.tasks.paraphrase import ParaphraseTask
 from fairseq_paraphrase.tokenizers.word_starts import WordFinder
 
 
@@ -27,7 +28,7 @@ class VqAutoencodingConfig(ParaphraseConfig):
 class VqAutoencodingTask(ParaphraseTask):
     """Trains on the source side alone. Other splits keep their targets, where they have any."""
 
-    config_class = VqAutoencodingConfig
+    criterion, family = "residual_vq_loss", NAME
 
     def __init__(self, cfg: VqAutoencodingConfig, src_dict: Any, tgt_dict: Any) -> None:
         super().__init__(cfg, src_dict, tgt_dict)
@@ -46,46 +47,26 @@ class VqAutoencodingTask(ParaphraseTask):
     def load_side(self, folder: Path, split: str, language: str | None) -> Any:
         cfg = self.cfg
         name = f"{split}.{cfg.source_lang}-{cfg.target_lang}.{language}" if language else split
-        return data_utils.load_indexed_dataset(str(folder / name), self.src_dict, cfg.dataset_impl)
+        return self.read_sentences(folder / name)
 
     def load_pairs(self, split: str, epoch: int, combine: bool) -> LanguagePairDataset:
-        cfg, dictionary, training = self.cfg, self.src_dict, split == self.cfg.train_subset
-        folder = self.folders[(epoch - 1) % len(self.folders) if training else 0]
-        source = self.load_side(folder, split, cfg.source_lang)
+        folder = self.shard(split, epoch)
+        source = self.load_side(folder, split, self.cfg.source_lang)
         if source is None:
             raise InputError(f"{folder}: holds no {split} set")
-        if training:
-            return DenoisingPairs(source, dictionary, self.noise, cfg.seed)
-        target = self.load_side(folder, split, cfg.target_lang) or source
-        return LanguagePairDataset(
-            source, source.sizes, dictionary, target, target.sizes, dictionary, shuffle=False
-        )
+        if split == self.cfg.train_subset:
+            return DenoisingPairs(source, self.src_dict, self.noise, self.cfg.seed)
+        target = self.load_side(folder, split, self.cfg.target_lang) or source
+        return paired(source, target, self.src_dict, shuffle=False)
 
-    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
-        with exit_on_input_error():
-            model = FairseqTask.build_model(self, cfg, from_checkpoint)
-            if not isinstance(model, ResidualVqvae):
-                raise InputError(f"--task vq_autoencoding needs --arch {NAME}, _small or _tiny")
-            if not from_checkpoint:
-                if run := compat.run_config(self.cfg):
-                    configure_run(run, "residual_vq_loss")
-                self.start_from_vectors(model)
+    def new_model(self, cfg: Any, from_checkpoint: bool) -> Any:
+        model = super().new_model(cfg, from_checkpoint)
         self.noise = Noise(self.noise.words, model.config.word_drop, model.config.word_shuffle)
-        self.fit_lengths_to(model)
         return model
 
-    def train_step(
-        self,
-        sample: dict[str, Any],
-        model: Any,
-        criterion: Any,
-        optimizer: Any,
-        update_num: int,
-        ignore_grad: bool = False,
-    ) -> Any:
+    def for_criterion(self, sample: Any, model: Any, updates: int, is_dummy: bool) -> Any:
         # A rank that has run out of data gets a dummy batch, which must not move the codebook.
-        sample = {**sample, "assignments": [] if ignore_grad else self.assignments}
-        return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
+        return {**sample, "assignments": [] if is_dummy else self.assignments}
 
     def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
         super().optimizer_step(optimizer, model, update_num)

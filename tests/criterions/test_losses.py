@@ -5,8 +5,12 @@ import torch
 import torch.nn.functional as F
 from fairseq.logging import metrics
 
-from fairseq_paraphrase.criterions import adversarial_log
-from fairseq_paraphrase.criterions.penalized_nll import discriminator_loss, penalized_loss, penalty
+from fairseq_paraphrase.criterions.penalized_nll import (
+    PenalizedNll,
+    discriminator_loss,
+    penalized_loss,
+    penalty,
+)
 from fairseq_paraphrase.networks.output_loss import sampled_nll
 
 
@@ -34,15 +38,14 @@ def test_equation_7_weighs_each_token():
 
 
 def test_logged_accuracy_is_balanced_and_the_spread_is_over_all_batches():
+    verdicts = {"judged": 10, "_real_correct": 9, "real": 9, "_fake_correct": 0, "fake": 1}
     logs = [
-        adversarial_log.discriminator_sums(torch.tensor(1.0), -torch.ones(9), -torch.ones(1))
-        | adversarial_log.penalty_sums(torch.tensor([weight, weight]))
-        | {"ntokens": 2}
+        verdicts | {"penalty_mean": 2 * weight, "_penalty_square": 2 * weight**2, "ntokens": 2}
         for weight in (0.5, 1.5)
     ]
     with metrics.aggregate(new_root=True) as meters:
         for log in logs:
-            adversarial_log.report([log])
+            PenalizedNll.reduce_metrics([log])
     values = meters.get_smoothed_values()
     assert (values["disc_accuracy"], values["penalty_mean"], values["penalty_std"]) == (0.5, 1, 0.5)
 

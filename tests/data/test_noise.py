@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_paraphrase.data.noise import Noise, WordFinder
+from fairseq_paraphrase.tokenizers.vocabulary import EOS, PAD, UNK
 
 PLAIN = WordFinder([f"w{index}" for index in range(1001)])
 
@@ -43,3 +44,14 @@ def test_shuffling_uses_its_whole_distance():
 def test_dropping_loses_its_share_but_never_everything():
     assert 850 < len(noised(1000, 0.1, 0, seed=1)) < 950
     assert len(noised(3, 0.999, 0, seed=1)) == 1
+
+
+def test_a_batch_has_whole_words_blanked_and_comes_back_padded_left():
+    words = WordFinder(["<s>", "<pad>", "</s>", "<unk>", "\u2581un", "do"])
+    batch = torch.tensor([[4, 5] * 10 + [EOS]] * 200 + [[4, 5, EOS] + [PAD] * 18])
+    noisy = Noise(words, 0, 0, blank=0.2).apply_to_batch(batch, np.random.default_rng(1))
+    assert noisy[:, -1].eq(EOS).all()
+    assert noisy[-1, :18].eq(PAD).all()
+    blanked = noisy[:200, :-1].eq(UNK)
+    assert blanked[:, ::2].equal(blanked[:, 1::2])
+    assert blanked.float().mean() == pytest.approx(0.2, abs=0.03)

@@ -5,19 +5,17 @@ from argparse import Namespace
 import numpy as np
 import pytest
 import torch
-from fairseq.data import Dictionary
 from helpers import PLUGIN, build_run, decoded, logged, run
 from toy_language import cipher, sentences
 
 from fairseq_paraphrase import Paraphraser
 from fairseq_paraphrase.cli import main
 from fairseq_paraphrase.criterions.back_translation_loss import Exercise, exercise_nll
-from fairseq_paraphrase.data.two_languages import BatchNoise, padded_on
 from fairseq_paraphrase.evaluation.bleu import bleu_from, bleu_statistics
 from fairseq_paraphrase.formats.text import read_lines, write_lines
 from fairseq_paraphrase.paraphraser import load_engine
 from fairseq_paraphrase.tasks.unsupervised_translation import denoising_weight
-from fairseq_paraphrase.tokenizers.vocabulary import EOS, PAD, UNK
+from fairseq_paraphrase.tokenizers.vocabulary import PAD
 
 TASK = [*PLUGIN[:2], "--task", "unsupervised_translation"]
 UPDATES = 150
@@ -103,30 +101,6 @@ def test_parallel_files_are_not_read_as_pairs(toy):
     texts = [[task.to_text(it[side][None])[0] for side in ("source", "target")] for it in items]
     assert sorted(x for x, _ in texts) == sorted(read_lines(toy / "pairs/text/train.src"))
     assert np.mean([cipher(x) == y for x, y in texts]) < 0.3
-
-
-def test_noise_moves_drops_and_blanks_whole_words():
-    words = Dictionary()
-    for symbol in [*(f"\u2581{n}" for n in range(10)), "x"]:
-        words.add_symbol(symbol)
-    suffix = len(words) - 1
-    row = [token for n in range(10) for token in (4 + n, suffix)]
-    batch = torch.tensor([[*row, EOS]] * 200 + [[4, suffix, EOS] + [PAD] * 18])
-
-    def first_pieces(noise):
-        noisy = noise(batch, 1)
-        assert noisy[:, -1].eq(EOS).all()
-        assert noisy.equal(noise(batch, 1))
-        rows = padded_on("right", noisy)[:200]
-        assert set(rows[:, 1::2].flatten().tolist()) <= {suffix, UNK, PAD}
-        return rows[:, :-1:2]
-
-    moves = first_pieces(BatchNoise(words, 3, 0, 0)) - 4 - torch.arange(10)
-    assert moves.abs().max() == 3
-    dropped = first_pieces(BatchNoise(words, 0, 0.2, 0))
-    assert dropped.le(EOS).float().mean() == pytest.approx(0.2, abs=0.03)
-    blanked = first_pieces(BatchNoise(words, 0, 0, 0.2))
-    assert blanked.eq(UNK).float().mean() == pytest.approx(0.2, abs=0.03)
 
 
 def test_denoising_fades_to_a_tenth():

@@ -10,12 +10,12 @@ from fairseq.trainer import Trainer
 from test_interruptions import TASKS, arguments
 from torch.nn.utils import parameters_to_vector
 
-from fairseq_paraphrase.tasks import paraphrase
+from fairseq_paraphrase.tasks import config
 
 
 @pytest.fixture(autouse=True)
 def as_on_a_gpu(monkeypatch):
-    monkeypatch.setattr(paraphrase, "check_precision", lambda _: None)
+    monkeypatch.setattr(config, "check_precision", lambda _: None)
     monkeypatch.setattr(torch.cuda.amp, "GradScaler", partial(torch.amp.GradScaler, "cpu"))
     monkeypatch.setattr(torch.cuda, "current_device", lambda: None)  # the index of the CPU
 
