@@ -69,7 +69,7 @@ class ConvNetwork:
             )
             for index in range(weights.size("decoder_layers"))
         ]
-        self.hidden = decoder.dense("hidden", width, embed, he_uniform)
+        self.hidden = decoder.dense("hidden", width, embed, he_uniform, spread=0)
         self.output = self.last_layer(decoder)
 
     def last_layer(self, decoder: Weights) -> Dense:
@@ -133,7 +133,7 @@ class DiscriminatorNetwork(ConvNetwork):
     """The generator's shape, with one output per token in place of a vocabulary."""
 
     def last_layer(self, decoder: Weights) -> Dense:
-        return decoder.dense("output", self.embeddings.size(1), 1, he_uniform)
+        return decoder.dense("output", self.embeddings.size(1), 1, he_uniform, spread=0)
 
 
 def attention(queries: Tensor, memory: Memory) -> Tensor:

@@ -20,7 +20,7 @@ class CopyNetwork(ConvNetwork):
     def __init__(self, weights: Weights, dictionary: Any, drop_rate: float = 0.0) -> None:
         super().__init__(weights, dictionary, drop_rate)
         (embed, width), own = self.hidden.weight.shape, weights.under("decoder")
-        self.summary = own.dense("summary", embed, embed, zeros)
+        self.summary = own.dense("summary", embed, embed, zeros, spread=0)
         self.levels = own.take("levels", POWERS, embed)
         self.pointer = own.dense("pointer", width, embed + CUES)
 

@@ -41,7 +41,9 @@ class Attention:
         self.key, self.value, self.query = (
             weights.dense(f"{name}.{part}_proj", width, width, start) for part in "kvq"
         )
-        self.out = weights.dense(f"{name}.out_proj", width, width, nn.init.xavier_uniform_)
+        self.out = weights.dense(
+            f"{name}.out_proj", width, width, nn.init.xavier_uniform_, spread=0
+        )
         self.norm = Norm(weights, f"{name}_layer_norm")
 
     def split(self, states: Tensor) -> Tensor:

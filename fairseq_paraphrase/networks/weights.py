@@ -78,9 +78,14 @@ class Weights:
 
         return self.take(f"{name}.weight", rows, width, start=start)
 
-    def dense(self, name: str, inputs: int, outputs: int, start: Start = like_linear) -> Dense:
+    def dense(
+        self, name: str, inputs: int, outputs: int, start: Start = like_linear, spread: float = 1
+    ) -> Dense:
+        """A new bias has ``spread`` times the range that it has in ``nn.Linear``."""
+        bound = spread / math.sqrt(inputs)
         weight = self.take(f"{name}.weight", outputs, inputs, start=start)
-        return Dense(weight, self.take(f"{name}.bias", outputs))
+        bias = self.take(f"{name}.bias", outputs, start=lambda it: it.uniform_(-bound, bound))
+        return Dense(weight, bias)
 
     def normed(self, name: str, *shape: int, dim: int = 0) -> tuple[Tensor, Tensor]:
         """A layer's weight, which is stored as a direction and a length per output, and bias."""

@@ -18,7 +18,7 @@ PART = {"embed_dim": 48, "ffn_embed_dim": 96, "layers": 1, "attention_heads": 2}
 
 def ours_and_batch(data, flags):
     task, pair, _ = build_run(train_arguments(data, "unused", *flags.split()))
-    for parameter in pair.parameters():  # biases start at zero
+    for parameter in pair.parameters():  # some start at zero
         parameter.data += 0.05 * torch.randn_like(parameter)
     task.load_dataset("valid")
     return pair.generator, task.dataset("valid").collater(list(task.dataset("valid")))

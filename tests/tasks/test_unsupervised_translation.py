@@ -47,6 +47,8 @@ def toy(tmp_path_factory):
 def trained(toy):
     flags = ["--max-update", UPDATES, "--save-dir", toy, "--no-epoch-checkpoints"]
     flags += ["--validate-interval", 99, "--save-interval", 99, "--back-translation-from", 30]
+    # At a constant rate the loss jumps about to the end, and the result would hang on the seed.
+    flags += ["--lr-scheduler", "polynomial_decay", "--total-num-update", UPDATES, "--lr", 0.008]
     log = run("fairseq-train", *arguments(toy / "data", *flags)).stdout
     return Namespace(checkpoint=toy / "checkpoint_last.pt", log=log)
 
