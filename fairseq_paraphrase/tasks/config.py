@@ -56,7 +56,7 @@ class AdversarialConfig(ParaphraseConfig):
         None, "default: the objective's own, _small or _tiny like --arch"
     )
     generator_checkpoint: Optional[str] = flag(  # noqa: UP045
-        None, "start from the generator in this checkpoint"
+        None, "start from the generator in this checkpoint or folder"
     )
     pretrained_bart: Optional[str] = flag(  # noqa: UP045
         None, "start --arch bart_base from this hub name or folder"
