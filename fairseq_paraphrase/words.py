@@ -12,6 +12,8 @@ W = rf"[[\p{{L}}\p{{M}}\p{{N}}_]--{UNSPACED_SCRIPTS}]"
 UNSPACED = regex.compile(rf"{UNSPACED_SCRIPTS}\p{{M}}*")
 WORD = regex.compile(rf"{W}++", regex.V1)
 ASCII_WORD = re.compile(r"\w+", re.ASCII)  # finds the same in ASCII text, and faster
+UNIT = regex.compile(rf"{WORD.pattern}|(?!\s)\X", regex.V1)  # a word, or else one visible character
+ASCII_UNIT = re.compile(r"\w+|\S", re.ASCII)
 DIGITS = regex.compile(r"\p{N}+")
 NUMBER_WORDS = frozenset(
     regex.findall(
@@ -58,6 +60,10 @@ CONTRACTIONS = [
 def words_of(text: str) -> tuple[str, ...]:
     """In lower case."""
     return tuple((ASCII_WORD if text.isascii() else WORD).findall(text.lower()))
+
+
+def units_of(text: str) -> list["regex.Match[str]"]:
+    return list((ASCII_UNIT if text.isascii() else UNIT).finditer(text))
 
 
 def numbers_in(text: str) -> list[str]:

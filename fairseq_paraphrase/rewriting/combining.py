@@ -5,16 +5,12 @@ that have passed the check one at a time usually pass it together.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from statistics import fmean
 from typing import NamedTuple
 
-import regex
-
 from fairseq_paraphrase.generators.interface import Output
-from fairseq_paraphrase.words import changed_share
-
-UNIT = regex.compile(r"\s*(?:\w+|\S)")  # with the space before it
+from fairseq_paraphrase.words import changed_share, units_of
 
 
 class Edit(NamedTuple):
@@ -27,12 +23,18 @@ class Edit(NamedTuple):
         return self.start <= other.end and other.start <= self.end
 
 
+def spaced_units(text: str) -> list[str]:
+    """Each with the space before it."""
+    ends = [0, *(unit.end() for unit in units_of(text))]
+    return [text[start:end] for start, end in pairwise(ends)]
+
+
 def shared_start(first: list[str], second: list[str]) -> int:
     return len(list(takewhile(lambda it: it[0] == it[1], zip(first, second, strict=False))))
 
 
 def edit_of(source: list[str], output: Output) -> Edit:
-    units = UNIT.findall(output.text)
+    units = spaced_units(output.text)
     start = shared_start(source, units)
     after = shared_start(source[start:][::-1], units[start:][::-1])
     return Edit(start, len(source) - after, "".join(units[start : len(units) - after]), output)
@@ -51,7 +53,7 @@ def combinations(source: str, outputs: Sequence[Output], change: float, n: int) 
 
     ``outputs`` come best first. A later text prefers the edits that the earlier ones left unused.
     """
-    units = UNIT.findall(source)
+    units = spaced_units(source)
     edits = [edit_of(units, it) for it in outputs]
     for _ in range(n):
         taken: list[Edit] = []

@@ -1,21 +1,15 @@
 """Names and jargon, which are protected without being asked for."""
 
-import re
-
 import regex
 
 from fairseq_paraphrase.generators.lexicon import Lexicon
 from fairseq_paraphrase.rewriting.spans import Range, merged
-from fairseq_paraphrase.words import WORD
-
-UNIT = regex.compile(rf"{WORD.pattern}|\X", regex.V1)  # a word, or else one visible character
-ASCII_UNIT = re.compile(r"\w+|[^ ]", re.ASCII)  # finds the same in ASCII text, and faster
+from fairseq_paraphrase.words import units_of
 
 
 def names_in(sentence: str, lexicon: Lexicon) -> list[Range]:
     """Capitalised words inside the sentence, and whatever is too strange for the model."""
-    found = (ASCII_UNIT if sentence.isascii() else UNIT).finditer(sentence)
-    units = [unit for unit in found if not unit[0].isspace()]
+    units = units_of(sentence)
     words = [unit for unit in units if unit[0][0].isalpha()]
     # In headlines and shouting, capitals say nothing about names.
     later = [word[0] for word in words[1:] if word[0].lower() in lexicon.common and word[0] != "I"]

@@ -1,65 +1,26 @@
 """Candidates for single sentences: generate, check, rank, and try harder where they fall short."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
-from fairseq_paraphrase.checks.labels import LabelCheck, Move
+from fairseq_paraphrase.checks.labels import LabelCheck
 from fairseq_paraphrase.checks.similarity import Similarity
-from fairseq_paraphrase.checks.verdict import Check, Pair, Verdict
+from fairseq_paraphrase.checks.verdict import Check, Verdict
 from fairseq_paraphrase.formats.text import wording
 from fairseq_paraphrase.generators.interface import Generator, Output, Prompt
 from fairseq_paraphrase.languages import language_of
-from fairseq_paraphrase.rewriting import ranking, rules, surface
+from fairseq_paraphrase.rewriting import ranking, rules
 from fairseq_paraphrase.rewriting.combining import combinations
-from fairseq_paraphrase.rewriting.markup import visible
-from fairseq_paraphrase.rewriting.masking import Masked, Part
-from fairseq_paraphrase.rewriting.quantities import quantities_in
+from fairseq_paraphrase.rewriting.job import Job
+from fairseq_paraphrase.rewriting.masking import Part
 from fairseq_paraphrase.rewriting.ranking import Aim, Draft
 from fairseq_paraphrase.rewriting.request import Request
 from fairseq_paraphrase.rewriting.searches import aim_for, searches_for
-from fairseq_paraphrase.rewriting.selection import Candidate, Selection, doubt
-from fairseq_paraphrase.tuning import Tuning
-from fairseq_paraphrase.words import changed_share
+from fairseq_paraphrase.rewriting.selection import Candidate, Selection
 
-LONGEST_CHECKED = 1000  # characters; a longer sentence is checked with its stand-ins
 LONG = 16  # words, at which a local search has twice as many edits checked as its beam is wide
 POOLED_SEARCHES = 3
 MOST_AVOIDED = 2  # paraphrases that a further search is pushed away from
-
-
-@dataclass
-class Job:
-    sentence: str
-    masked: Masked
-    part: Part
-    outputs: dict[str, Output] = field(default_factory=dict)  # by text
-    drafts: dict[str, Draft] = field(default_factory=dict)  # by wording
-    verdicts: dict[str, Verdict] = field(default_factory=dict)  # by a draft's text
-    chosen: list[Candidate] = field(default_factory=list)
-
-    def draft_of(self, text: str) -> Draft:
-        return self.drafts[wording(text)]
-
-    def pair_to_check(self, draft: Draft) -> Pair:
-        if len(self.sentence) > LONGEST_CHECKED:
-            return self.masked.text, draft.output.text
-        return visible(self.sentence), visible(draft.text)
-
-    def move(self, draft: Draft) -> Move:
-        """A label belongs to the whole text, so the draft is put in its place there."""
-        whole, start, end, _, label = self.part
-        return Move(whole, whole[:start] + draft.text + whole[end:], str(label))
-
-    def accepted(self, drafts: list[Draft], tuning: Tuning) -> list[Draft]:
-        """The surest first."""
-        passed = (it for it in drafts if self.verdicts[it.text].accepted)
-        return sorted(passed, key=lambda it: doubt(self.verdicts[it.text], tuning))
-
-    def has_enough(self, n: int, sure: float) -> bool:
-        verdicts = [self.verdicts[it.text] for it in self.chosen if it.text in self.verdicts]
-        return len(self.chosen) == n and all(
-            it.meaning * (it.grammar or 1) >= sure for it in verdicts
-        )
 
 
 @dataclass
@@ -71,7 +32,7 @@ class Rewriter:
 
     def rewrite(self, parts: Sequence[Part], request: Request) -> list[list[Candidate]]:
         """Up to ``n`` different wordings of each sentence, best first."""
-        jobs, tuning = [Job(it.sentence, it.masked, it) for it in parts], self.generator.tuning
+        jobs, tuning = list(map(Job, parts)), self.generator.tuning
         aim = aim_for(request.overlap, self.generator.takes_hint)
         known = [job for job in jobs if self.knows_language(job.sentence, request.language)]
         short = known
@@ -79,7 +40,7 @@ class Rewriter:
         if self.labels and not aim:  # a classifier gains from new words, so these need a wide pool
             pooled, searches = searches[:POOLED_SEARCHES], searches[POOLED_SEARCHES:]
             prompts = [self.prompt(job, aim) for job in short]
-            for search in pooled:
+            for search in pooled:  # a local search gives more outputs than are worth checking
                 outputs = self.generator.generate(prompts, search, request.seed)
                 self.add_drafts(short, [own[: search.beam + 2] for own in outputs], request)
             short = self.choose(short, request, aim, only_new=True)
@@ -140,26 +101,9 @@ class Rewriter:
                 job.drafts[key] = draft
 
     def draft(self, job: Job, output: Output) -> Draft | None:
-        """The output as the user would get it, unless it is plainly unfit."""
-        source, text, lexicon = job.masked.text, output.text, self.generator.lexicon
-        if text.lower() == source.lower() or not rules.is_well_formed(text, source, lexicon):
+        if self.check is None and not rules.keeps_negation(output.text, job.masked.text):
             return None
-        if self.check is None and not rules.keeps_negation(text, source):
-            return None
-        lost, added = rules.content_change(text, source, lexicon)
-        if lost > self.generator.tuning.most_lost:
-            return None
-        if lexicon.lowercase:
-            text = surface.restore_case(text, job.sentence, lexicon.common)
-        text = surface.match_quotes(surface.match_edges(text, job.sentence), job.sentence)
-        whole, starts = job.masked.unmask(text) or ("", ())
-        if not whole or wording(whole) == wording(job.sentence):
-            return None
-        if quantities_in(whole) != quantities_in(job.sentence):
-            return None
-        if self.generator.tuning.least_change and not changed_share(whole, job.sentence):
-            return None
-        return Draft(whole, output, lost, added, ranking.overlap(whole, job.sentence), starts)
+        return job.draft(output, self.generator.lexicon, self.generator.tuning)
 
     def choose(
         self,

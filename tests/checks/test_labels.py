@@ -7,12 +7,10 @@ from fairseq_paraphrase import AnnotatedText, Paraphraser
 from fairseq_paraphrase.checks.labels import MOST_CLASSES, Classes, LabelCheck, Move
 from fairseq_paraphrase.checks.verdict import Verdict
 from fairseq_paraphrase.evaluation.gain import gain_report
-from fairseq_paraphrase.generators.interface import Output
-from fairseq_paraphrase.generators.lexicon import Lexicon
+from fairseq_paraphrase.generators.interface import Generator, Output
 from fairseq_paraphrase.rewriting import pipeline
 from fairseq_paraphrase.rewriting.request import Request, Wanted
 from fairseq_paraphrase.rewriting.rewriter import Rewriter
-from fairseq_paraphrase.tuning import Tuning
 
 ROWS = [("my card is lost", "lost"), ("lost card", "lost"), ("my card is late", "late")]
 CLASSES = Classes.of(ROWS)
@@ -23,9 +21,7 @@ def vectors(texts):
     return counts / np.linalg.norm(counts, axis=1, keepdims=True)
 
 
-class Listed:
-    lexicon, longest_input, takes_hint, tuning = Lexicon(), 64, False, Tuning()
-
+class Listed(Generator):
     def __init__(self, *texts):
         self.outputs = [Output(text, -0.1 * rank, 5) for rank, text in enumerate(texts)]
 

@@ -10,7 +10,7 @@ from fairseq_paraphrase.generators.interface import Output, Prompt
 from fairseq_paraphrase.generators.native.generator import NativeGenerator
 from fairseq_paraphrase.generators.native.substitutions import LONGEST_PHRASE, Tree
 from fairseq_paraphrase.paraphraser import load_engine
-from fairseq_paraphrase.rewriting.combining import UNIT, applied, combinations, edit_of
+from fairseq_paraphrase.rewriting.combining import applied, combinations, edit_of, spaced_units
 from fairseq_paraphrase.tokenizers.vocabulary import EOS
 from fairseq_paraphrase.tuning import Search
 
@@ -39,14 +39,14 @@ def test_each_output_of_a_real_model_differs_in_one_short_phrase_whatever_the_ba
     for prompt, outputs in zip(prompts, together, strict=True):
         (alone,) = generator.generate([prompt], Search(4, local=True), 1)
         assert [it.text for it in outputs] == [it.text for it in alone] != []
-        edits = [edit_of(UNIT.findall(prompt.text), it) for it in outputs]
+        edits = [edit_of(spaced_units(prompt.text), it) for it in outputs]
         assert all(it.end - it.start <= LONGEST_PHRASE for it in edits)
         assert prompt.text not in [it.text for it in outputs]
 
 
 @given(SENTENCES, SENTENCES)
 def test_an_edit_turns_its_source_into_its_output(first, second):
-    source, output = UNIT.findall(" ".join(first)), Output(" ".join(second), -1.0, 3)
+    source, output = spaced_units(" ".join(first)), Output(" ".join(second), -1.0, 3)
     assert applied(source, [edit_of(source, output)]) == output
 
 

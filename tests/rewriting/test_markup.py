@@ -10,23 +10,20 @@ from hypothesis import strategies as st
 
 from fairseq_paraphrase import AnnotatedText, InputError, Span
 from fairseq_paraphrase.cli import main
-from fairseq_paraphrase.generators.interface import Output
+from fairseq_paraphrase.generators.interface import Generator, Output
 from fairseq_paraphrase.generators.lexicon import Lexicon
 from fairseq_paraphrase.rewriting import pipeline, rules
 from fairseq_paraphrase.rewriting.markup import prose_of
 from fairseq_paraphrase.rewriting.quantities import quantities_in
 from fairseq_paraphrase.rewriting.request import Request, Wanted
 from fairseq_paraphrase.rewriting.rewriter import Rewriter
-from fairseq_paraphrase.tuning import Tuning
 
 MARKED = (ROOT / "tests/inputs/marked.jsonl").read_text(encoding="utf-8").splitlines()
 CASES = [pytest.param(case, id=case["why"]) for case in map(json.loads, MARKED)]
 
 
-class Careless:
+class Careless(Generator):
     """Puts words around a sentence, ends it with a question mark, and may drop one word."""
-
-    lexicon, longest_input, takes_hint, tuning = Lexicon(), 64, False, Tuning()
 
     def generate(self, prompts, search, seed):
         return [[Output(it, -1.0, 5) for it in self.outputs(prompt.text)] for prompt in prompts]
