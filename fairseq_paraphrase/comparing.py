@@ -1,5 +1,6 @@
 """Running several models on the same sentences, and timing them."""
 
+import gc
 import time
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -47,6 +48,7 @@ def runs_of(
     language: str,
 ) -> Iterator[Outputs]:
     """The model's best paraphrase of each source, once for each of ``checks``."""
+    gc.collect()  # the model before this one may still hold its gigabytes
     engine = load_engine(contender.model, device, prompt=contender.prompt)
     from fairseq_paraphrase.checks import ready  # these need torch
     from fairseq_paraphrase.generators.native.generator import NativeGenerator

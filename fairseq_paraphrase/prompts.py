@@ -1,8 +1,11 @@
 """The text that some models read around each sentence, such as ``paraphrase: {}``."""
 
+import re
+
 from fairseq_paraphrase.errors import InputError
 
 SLOT = "{}"
+LABEL = re.compile(r"(\w+:) *")
 # Without the example, a small model answers a question and does not reword it.
 CHAT_PROMPT = """Say each text in other words.
 
@@ -25,3 +28,10 @@ def checked_prompt(prompt: object) -> str:
 def filled(prompt: str, sentence: str) -> str:
     """Other braces are only text."""
     return prompt.replace(SLOT, sentence)
+
+
+def without_label(output: str, prompt: str, sentence: str) -> str:
+    """A model may begin with a label of its prompt, such as "Paraphrase:"."""
+    labels = set(LABEL.findall(prompt.lower())) - set(LABEL.findall(sentence.lower()))
+    opening = LABEL.match(output)
+    return output[opening.end() :] if opening and opening[1].lower() in labels else output

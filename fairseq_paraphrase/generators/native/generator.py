@@ -15,6 +15,7 @@ from fairseq_paraphrase.generators.native.penalties import Penalties
 from fairseq_paraphrase.generators.native.steering import Steering, token_bars
 from fairseq_paraphrase.generators.native.substitutions import Tree, substitution_search
 from fairseq_paraphrase.generators.subword_lexicon import SmallModelLexicon, SubwordLexicon
+from fairseq_paraphrase.prompts import without_label
 from fairseq_paraphrase.tokenizers.vocabulary import EOS, Tokens
 from fairseq_paraphrase.tuning import Search
 from fairseq_paraphrase.words import ENGLISH_WORDS, NUMBER_WORDS, WORD
@@ -51,7 +52,13 @@ class NativeGenerator(Generator):
         sizes = [len(it.source) + 1 for it in encoded]
         most = int(self.engine.search_tokens / search.beam**0.5)
         work = partial(self.search_batch, search=search, seed=seed)
-        return self.engine.in_batches(work, encoded, sizes, most)
+        found = self.engine.in_batches(work, encoded, sizes, most)
+        if not (around := getattr(self.engine.network, "prompt", None)):
+            return found
+        return [
+            [it._replace(text=without_label(it.text, around, prompt.text)) for it in outputs]
+            for prompt, outputs in zip(prompts, found, strict=True)
+        ]
 
     def encode(self, prompt: Prompt) -> Encoded:
         index, encode = self.engine.dictionary.index, self.engine.encode
