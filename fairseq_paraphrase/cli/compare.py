@@ -59,6 +59,8 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"name what to compare, as in --model {DEFAULT_NAME} --model MODEL")
     if args.also_unchecked and not args.check:
         raise InputError("give either --no-check or --also-unchecked, not both")
+    if args.out and args.out.is_file():
+        raise InputError(f"--out {args.out}: not a folder")
     sources, *given = read_sample(args)
     checks = {"": True, "-unchecked": False} if args.also_unchecked else {"": args.check}
     wanted = [it.name + ending for it in args.model for ending in checks]

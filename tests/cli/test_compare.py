@@ -92,4 +92,5 @@ def test_mistakes_show_before_any_work_and_nothing_is_lost(source, tmp_path, fai
     flags = ["--model", SMALL, "--out", tmp_path]
     assert "--overwrite replaces it" in fails("compare", source, *flags)
     assert "is given twice" in fails("compare", own, *flags, "--overwrite")
+    assert "not a folder" in fails("compare", source, "--model", SMALL, "--out", own)
     assert own.read_text() == "Keep me.\n"
