@@ -18,6 +18,6 @@ few_quora_pairs "$1" "$out"
 shift 2
 for run in ${@:-scratch plain bart}; do
   [ -d "$out/$run" ] || fairseq-paraphrase train "$out"/pairs.{src,tgt} --lowercase --split random \
-    --out "$out/$run" ${flags[$run]} >"$out/$run.log"
+    --out "$out/$run" --no-check --no-judges ${flags[$run]} >"$out/$run.log"
   try_on_few "$out" "$run" "$run"
 done

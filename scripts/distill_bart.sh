@@ -12,10 +12,10 @@ out=$2
 few_quora_pairs "$1" "$out"
 tail -n +$(($(wc -l <"$out/pairs.src") + 1)) "$out/data/text/train.src" >"$out/unpaired.txt"
 [ -d "$out/bart" ] || fairseq-paraphrase train "$out"/pairs.{src,tgt} --lowercase --split random \
-  --out "$out/bart" --minutes 10 --tokens bart >"$out/bart.log"
+  --out "$out/bart" --minutes 10 --tokens bart --no-check --no-judges >"$out/bart.log"
 [ -d "$out/student" ] || fairseq-paraphrase distill "$out/unpaired.txt" --model "$out/bart" \
   --out "$out/student" --temperature 0 --sentences "${3:-8000}" --minutes 3 \
-  --tokens gpt2 --lowercase >"$out/student.log"
+  --tokens gpt2 --lowercase --no-check --no-judges >"$out/student.log"
 
 try_on_few "$out" bart bart-greedy --beam 1
 try_on_few "$out" student student-greedy --beam 1

@@ -16,8 +16,11 @@ from fairseq_paraphrase.training import summary
 from fairseq_paraphrase.training.deadline import Deadline
 from fairseq_paraphrase.training.plan import Plan, Training
 from fairseq_paraphrase.training.record import beside
+from fairseq_paraphrase.training.search_settings import tuning_for
 from fairseq_paraphrase.training.trial import FOLDER, run_trial
-from fairseq_paraphrase.tuning import FOR_FINE_TUNED
+
+LOWERED = """The check rejects many of these pairs, so this model's outputs need a meaning score of
+only {:g}. On other kinds of text, or for fewer and safer paraphrases, add --min-meaning 0.6."""
 
 
 def finish(job: Training, plan: Plan, work: Path, deadline: Deadline, teacher: str | None) -> None:
@@ -29,9 +32,9 @@ def finish(job: Training, plan: Plan, work: Path, deadline: Deadline, teacher: s
     if start := plan.starting_model():
         told["Start"] = f"It was fine-tuned from {start.name}, whose terms apply too."
         command = ["START" if it == start.model else it for it in command]
-        model.own_tuning = (FOR_FINE_TUNED if start.is_pretrained else {}) | start.tuning
-        if model.own_tuning.get("language", plan.language) != plan.language:
-            del model.own_tuning["language"]  # or it would leave all text like the pairs unchanged
+        model.own_tuning = tuning_for(start, plan.language, job.check, work / "data" / "text")
+        if limit := model.own_tuning.get("least_meaning"):
+            told["Check"] = LOWERED.format(limit)
         model.weights = halved(model.weights) if start.adapter else model.weights
     told["Weights"] = history
     sections = {"Data": describe_prepared(work / "data"), "Training": shlex.join(command)}
@@ -46,7 +49,7 @@ def finish(job: Training, plan: Plan, work: Path, deadline: Deadline, teacher: s
         file.write(card.model_card(model, sections | told).encode(errors="replace").decode())
     summary.write_report(trial, deadline.log, report := beside(job.out, FOLDER))
     # The examples are the user's own rows, so they must never reach the model folder.
-    print("", *filter(None, [summary.examples(trial), *told.values()]), "", sep="\n\n", end="")
+    print(*(f"\n{it}" for it in (summary.examples(trial), *told.values()) if it), "", sep="\n")
     deadline.say(f"Wrote {job.out}. It does not need {work}, which holds the checkpoints.")
     if trial.sources:
         print(f"The test's outputs are in {report}; open {report / summary.PAGE} to read them.")

@@ -23,7 +23,7 @@ from fairseq_paraphrase.training.record import beside
 HELD_OUT, HELD_OUT_SLOWLY = 500, 100  # examples for validation, and as many for the test, at most
 UPDATING_SHARE = 0.88  # of a new model's training; the rest is for validation and saving
 # Seconds of one core: to start fairseq-train, and to validate, save and export when it has stopped.
-OVERHEAD, PRETRAINED_OVERHEAD = 15, 35
+OVERHEAD, PRETRAINED_OVERHEAD = 15, 40
 MOST_TRIAL_SHARE = 0.35  # of the whole time
 LANGUAGE_SAMPLE = 50  # sentences
 LOG = "train.log"
