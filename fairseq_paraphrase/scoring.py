@@ -35,7 +35,10 @@ def score_pairs(
     if not check:
         return scores
     verdicts = ready.check(texts, language, engine.device)
-    return [replace(it, **verdict._asdict()) for it, verdict in zip(scores, verdicts, strict=True)]
+    return [
+        replace(score, meaning=it.meaning, grammar=it.grammar, accepted=it.accepted)
+        for score, it in zip(scores, verdicts, strict=True)
+    ]
 
 
 def readable_pair(engine: Engine, pair: tuple[str, str], number: int) -> tuple[str, str]:
