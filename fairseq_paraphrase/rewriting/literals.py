@@ -18,7 +18,15 @@ for _ in range(5):  # ICU messages nest this deep
 PLACEHOLDER = r"""
     <%[^\n]{1,200}?%> | %[A-Z_]{2,}%
   | (?<!\d)%(?:\(\w+\)|\d+\$)?[\-+\#0]{0,3}(?:\d+|\*)?(?:\.(?:\d+|\*))?[hlz]{0,2}[a-zA-Z@](?![a-z])
-  | (?<!\w)%\d+ | %% | \$\(\w+\) | (?<!\S):[a-z]\w+ | \\[nrt] | `{1,2}[^`\n]{1,200}`{1,2}
+  | (?<!\w)%\d+ | %% | \$\(\w+\) | (?<!\S):[a-z]\w+
+"""
+# Code in backticks, calls, scoped names, TeX's formulas, and all else that has a backslash.
+CODE = r"""
+    `{1,2}[^`\n]{1,200}`{1,2}
+  | (?<![\w.$])(?=[\w.$]{0,80}?(?:[$_]|\w\.\w|\(\)))[\w.$]{1,80}+\([^()\n]{0,80}\)
+  | (?<=\w)(?:::|->)(?=\w)
+  | (?<![\w$])\$\$?+[^\s\d$][^$\n]{0,200}+(?<=\S)\$\$?+(?!\w)
+  | \\[(\[][^\n]{1,200}?\\[)\]] | \\{1,2}\w+
 """
 # A link or an image of Markdown, or an entity of Rasa. What ``inner`` holds is read as text.
 LINK = r"""
@@ -31,7 +39,7 @@ ENTITY = r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|\#\d{1,7}|\#[xX][0-9A-Fa-f]{1,6});"
 PHONE = r"(?:\+\d{1,3}[ ]?)?\(\d{1,5}\)[ .\-]?\d[\d .\-]{3,20}\d"
 
 LITERAL = regex.compile(
-    "|".join([LINK, ADDRESS, EMOJI, rf"[$%\#]?{BRACES}", PLACEHOLDER, TAG, SLOT, ENTITY, PHONE]),
+    rf"{LINK}|{ADDRESS}|{EMOJI}|[$%\#]?{BRACES}|{PLACEHOLDER}|{CODE}|{TAG}|{SLOT}|{ENTITY}|{PHONE}",
     regex.VERBOSE,
 )
 # Most texts have none of the characters that a literal needs, and are spared the search.

@@ -23,7 +23,8 @@ NO_PROSE = regex.compile(
       <(pre|script|style|textarea|svg)\b(?s:.*?)</\1> | <!--(?s:.*?)--> | <[bh]r\s*/?>
     | \A---\r?\n(?:\w+:.*\n)(?s:.*?)^---  # front matter
     | ^[ ]*\[[^\]^\n]+\]:[ ]+\S*[/.\#]\S.*  # the definition of a link
-    | ^[ ]*(?:[\-*+][ ]+)?(\*\*|__|<b>|<strong>)[^*_<\n]{1,40}(?::(?:\2|</\w+>)|(?:\2|</\w+>):)
+    | ^[ >]*(?:(?:[\-*+]|\d+[.)])[ ]+)?  # a term in bold, with its colon
+      (\*\*|__|<b>|<strong>)[^*_<\n]{1,40}(?::(?:\2|</\w+>)|(?:\2|</\w+>):)
     | (?<!\S)__label__\S+
     """,
     regex.VERBOSE | regex.MULTILINE | regex.IGNORECASE,
@@ -36,7 +37,10 @@ PAIR = regex.compile(
     r"""
       <(?P<tag>[a-zA-Z][\w:\-]*|\d)(?:\s[^<>\n]{0,500})?>(?P<inner>.{1,2000}?)</(?P=tag)>
     | \[(?P<tag>[a-z]{1,8})(?:=[^\]\n]{1,200})?\](?P<inner>.{1,2000}?)\[/(?P=tag)\]
-    | (?<![\w*~\\])(?P<tag>\*{1,3}+|_{1,3}+|~~)(?P<inner>\S.{0,600}?)(?<=\S)(?P=tag)(?![\w*])
+    | \{%-?[ ]*(?P<tag>\w++)[^%\n]{0,200}%\}(?P<inner>.{1,2000}?)\{%-?[ ]*end(?P=tag)[ ]*-?%\}
+    | \{\{[\#^](?P<tag>\w++)[^{}\n]{0,200}\}\}(?P<inner>.{1,2000}?)\{\{/(?P=tag)\}\}
+    | (?<![\w*~=\\])(?P<tag>\*{1,3}+|_{1,3}+|~~|==(?!=))
+      (?P<inner>\S.{0,600}?)(?<=\S)(?P=tag)(?![\w*])
     """,
     regex.VERBOSE,
 )
@@ -48,6 +52,34 @@ FRINGE = regex.compile(
     rf"|^[^<\n]*\K</(?:{INLINE})>[ ]*$|[ ](?:\#+|\{{\#[\w\-]+\}})[ ]*$",
     regex.MULTILINE,
 )
+OPENER = (
+    r"(?i:the|an?|this|i|my|we|our|you|your|it|he|she|they|there|please|hi|hey|hello|thanks"
+    r"|how|what|why|when|where|who|which|(?:can|could|do|does|is|are)[ ](?:i|you|it))\b"
+)
+# A time, a speaker, an addressee, a tag or a section's number before a line's first sentence. Those
+# that could also be a subject count only before a word that opens a sentence.
+LEAD = regex.compile(
+    rf"""
+    (?<=^[ >\#*+\-]{{0,8}}(?:\d{{1,3}}[.)][ ])?)
+    (?: \[(?:!\w+|[\d:.]+)\][ ]++
+      | (?:Q|A|Question|Answer|User|Customer|Agent|Assistant|System|Human|Bot|Speaker)[ \d]*:[ ]++
+      | (?:RT[ ])?(?:@\w++(?::[ ]|,?[ ](?=@|{OPENER})))++
+      | (?:\[[^\[\]\n]{{1,40}}\]|\d++(?:\.\d++)++\.?)[ ](?=\p{{Lu}})(?={OPENER})
+    ){{1,3}}
+    """,
+    regex.VERBOSE | regex.MULTILINE,
+)
+# A template's statement, an empty element or a spelled space between two sentences.
+BETWEEN = regex.compile(
+    r"(?m)(?:^|(?<=\w[.?!]))"
+    r"(?: *+(?:\{%[^%\n]*+%\}|\{\{(?:[#/^]|else)[^{}\n]*+\}\}|<\w[^<>\n]*/>|&nbsp;|\\[nrt]))++"
+    r"(?= *+(?:\p{Lu}|$))"
+)
+# A whole sentence in quotes or brackets. A short quotation is protected instead.
+QUOTED = regex.compile(
+    r'(?m)^ *\K["(\u201c]((?=(?:\S+ ){4})[^"()\u201c\u201d\n]+[.?!])[")\u201d](?= *$)'
+)
+CELL_EDGE = r"\t|(?<=[.?!] )\|(?= )|(?<= )\|(?= \p{Lu})"  # in a line with no bar at either end
 LINE = regex.compile(r"[^\n\r]+")
 SENTENCE_END = regex.compile(r"[.?!\u3002](?:\s|$)")
 FEWEST_WORDS = 3  # of a cell beside others; a shorter one is a key or a label
@@ -71,7 +103,7 @@ class Fences:
 
 def prose_of(text: str) -> str:
     """The text at its own length, with line breaks in place of all that is structure."""
-    if not HINT.search(text):
+    if not HINT.search(text) and not QUOTED.match(text):
         return text
     plain = NO_PROSE.sub(blank, without_code_blocks(text))
     plain = BLOCK_TAG.sub(lambda tag: tag[0] if is_mention(tag) else blank(tag), plain)
@@ -112,13 +144,14 @@ def prose_of_line(line: str) -> str:
     # Marks inside an address or a piece of code are no markup.
     shown = LITERAL.sub(lambda it: it[0] if it[0][0] in "<[" else "x" * len(it[0]), line)
     is_row = shown.strip().startswith("|") or shown.strip().endswith("|")
-    for cell_edge in regex.finditer(r"\t|(?<!\\)\|" if is_row else r"\t", shown):
+    for cell_edge in regex.finditer(r"\t|(?<!\\)\|" if is_row else CELL_EDGE, shown):
         marks[cell_edge.start()] = "\n"
     shown = "".join("\n" if mark == "\n" else it for mark, it in zip(marks, shown, strict=True))
     for cell in LINE.finditer(shown):
         for start, end in wrappers(shown, *cell.span()):
             marks[start:end] = "\n" * (end - start)
-    line = FRINGE.sub(blank, "".join(marks))
+    line = LEAD.sub(blank, BETWEEN.sub(blank, FRINGE.sub(blank, "".join(marks))))
+    line = QUOTED.sub(r"\n\1\n", line)
     if sum(any(map(str.isalpha, it)) for it in line.split("\n")) < 2:
         return line
     return str(LINE.sub(lambda it: it[0] if length(it[0]) >= FEWEST_WORDS else blank(it), line))

@@ -15,18 +15,22 @@ from fairseq_paraphrase.words import NUMBER_WORDS, WORD, W, words_of
 Range = tuple[int, int]  # the start and the end of a span
 
 NORMAL_FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
-# Dotted abbreviations and initials, names with an ampersand or a mark, and short quotations.
+# Dotted abbreviations and initials, names with an ampersand or a mark, short quotations,
+# and paths through menus, such as Settings > Privacy.
 NAME = regex.compile(
     r"""
       \b(?:\p{L}\p{Ll}?\.){2,}
     | \b(?:Mrs?|Ms|Dr|Prof|St|Jr|Sr|Inc|Ltd|Corp|Co|(?!I)\p{Lu})\.(?=[ ,])
     | \b\w++(?:&\w++)+ | \b\p{Lu}\w*+[ ]&(?:amp;)?[ ]\p{Lu}\w*+ | \b\w++[\u2122\u00ae]
+    | \b\p{Lu}\w*+(?:[ ](?:-?>|&gt;|[\u2192\u203a\u00bb])[ ]\p{Lu}\w*+)++
     | (?<![\w"'])(?:&quot;|["'\u2018\u201c\u201e\u00ab])\w[^\s"\u201c\u201d]{0,40}?
       (?:[ ][^\s"\u201c\u201d]{1,40}?){0,3}?(?:&quot;|["'\u2019\u201c\u201d\u00bb])(?!\w)
     """,
     regex.VERBOSE,
 )
-NAME_HINT = regex.compile(r"""[&"\u00ab\u00ae\u2018\u201c\u201e\u2122]|\..|\B'""")
+NAME_HINT = regex.compile(
+    r"""[&">\u00ab\u00ae\u00bb\u2018\u201c\u201e\u203a\u2122\u2192]|\..|\B'"""
+)
 # Words with what may be attached to or inside a number, an address or an identifier.
 COMPOUND = regex.compile(
     rf"(?:(?<!{W})[\-+\u2212~#@\p{{Sc}}]{{1,2}}|(?<!\S)\.(?=\d))?{W}++"
@@ -61,9 +65,9 @@ def fixed_spans(text: str, given: Iterable[Range] = ()) -> list[Range]:
     """Numbers, addresses, placeholders, marked-up words, and the words of the ``given`` spans."""
     spans = []
     if HINT.search(text):
-        spans += [match.span() for match in PAIR.finditer(text)]
-        for match in LITERAL.finditer(text):  # an entity may be a letter of a word
-            spans.append(with_words(text, *match.span()) if match[0][0] == "&" else match.span())
+        for match in (*PAIR.finditer(text), *LITERAL.finditer(text)):
+            is_emoji = not match[0][0].isascii()
+            spans.append(match.span() if is_emoji else with_words(text, *match.span()))
     if NAME_HINT.search(text):
         spans += [match.span() for match in NAME.finditer(text)]
     if TECHNICAL.search(text) or not NUMBER_WORDS.isdisjoint(words_of(text)):
@@ -80,9 +84,9 @@ def splits_word(text: str, place: int) -> bool:
 
 
 def with_words(text: str, start: int, end: int) -> Range:
-    """With the words that touch it."""
-    start -= start > 0 and text[start - 1].isalnum()
-    return whole_words(text, start, end + text[end : end + 1].isalnum())
+    """With the words that touch it, as in "caf&eacute;" and "[flight](thing)s"."""
+    start -= bool(WORD.match(text[start - 1 : start]))
+    return whole_words(text, start, end + bool(WORD.match(text[end : end + 1])))
 
 
 def whole_words(text: str, start: int, end: int) -> Range:

@@ -17,6 +17,7 @@ from fairseq_paraphrase.rewriting.markup import prose_of
 from fairseq_paraphrase.rewriting.quantities import quantities_in
 from fairseq_paraphrase.rewriting.request import Request, Wanted
 from fairseq_paraphrase.rewriting.rewriter import Rewriter
+from fairseq_paraphrase.rewriting.spans import fixed_spans
 
 MARKED = (ROOT / "tests/inputs/marked.jsonl").read_text(encoding="utf-8").splitlines()
 CASES = [pytest.param(case, id=case["why"]) for case in map(json.loads, MARKED)]
@@ -54,8 +55,43 @@ def test_marked_text_is_reworded_and_keeps_its_marks(case):
     assert_fits(case, [it.text for it in found])
 
 
+@pytest.mark.parametrize(
+    "layout",
+    [
+        *("Q: @@", "1. **Q:** @@", "> [!NOTE] @@", "[00:01:02] Speaker 1: @@", "[Bug] @@"),
+        *("### 2.1 @@", "@help @bank @@", "RT @bob: @@", '"@@"', "\u201c@@\u201d", "(@@)"),
+        *("{% if a %}@@{% else %}@@{% endif %}", "{{#if a}}@@{{/if}}", "{% if a %}@@"),
+        *('@@ <break time="1s"/> @@', "@@&nbsp;@@", r"@@\n\n@@", "@@ | @@", "Key | @@"),
+    ],
+)
+def test_what_stands_around_a_sentence_stays_in_its_place(layout):
+    (result,) = paraphrased(layout.replace("@@", "How can we learn this?"))
+    assert result.text == layout.replace("@@", "So How can we learn this then?")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["@bob is away.", "[CITY] Airport is shut.", "2.5 GB is free.", '<x id="1"/> is away.'],
+)
+def test_a_subject_is_not_taken_for_structure(text):
+    assert prose_of(text) == text
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        *("[flight](thing)s", "{count}th", "un<b>fair</b>ly", "==much better==", "a->b"),
+        *("$t(a, b)", "os.walk(top, down)", "print()", "std::vector", r"\\server\share"),
+        *("$a + b$", r"\(a + b\)", r"\frac{a}{b}", "Settings > Privacy > Camera"),
+    ],
+)
+def test_code_formulas_and_the_words_that_touch_markup_are_one_span(part):
+    text = f"see {part} for the card(s), at $5 or 6$ each"
+    assert [text[slice(*it)] for it in fixed_spans(text)] == [part, "$5", "6$"]
+
+
 BITS = ["see", "the", "old", "Oslo", "5", "<b>", "</b>", "<p>", "**", "|", "&amp;", "🙂", "```"]
-BITS += ["'", "\u2019", "[a](b)", ".", "?", *"     \n\t", "\r\n"]
+BITS += ["'", "\u2019", "[a](b)", '"', "Q: ", r"\n", "$", ".", "?", *"     \n\t", "\r\n"]
 TEXTS = st.lists(st.sampled_from(BITS), min_size=1, max_size=30).map("".join)
 
 
