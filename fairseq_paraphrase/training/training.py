@@ -23,10 +23,11 @@ from fairseq_paraphrase.training.record import beside
 HELD_OUT, HELD_OUT_SLOWLY = 500, 100  # examples for validation, and as many for the test, at most
 UPDATING_SHARE = 0.88  # of a new model's training; the rest is for validation and saving
 # Seconds of one core: to start fairseq-train, and to validate, save and export when it has stopped.
-OVERHEAD, PRETRAINED_OVERHEAD = 15, 40
+OVERHEAD, PRETRAINED_OVERHEAD = 15, 30
 MOST_TRIAL_SHARE = 0.35  # of the whole time
 LANGUAGE_SAMPLE = 50  # sentences
 LOG = "train.log"
+PACKAGE = Path(__file__).parent.parent  # By its name alone, fairseq looks only beside itself.
 
 
 def train(job: Training, teacher: str | None = None) -> None:
@@ -37,8 +38,7 @@ def train(job: Training, teacher: str | None = None) -> None:
     with working_in(work) as lock:
         plan = open_run(job, work, deadline)
         deadline.seconds = 60 * plan.minutes
-        folders = [str(work / "data/bin"), "--user-dir", "fairseq_paraphrase"]
-        folders += ["--save-dir", str(work)]
+        folders = [str(work / "data/bin"), "--user-dir", str(PACKAGE), "--save-dir", str(work)]
         # A length that the user asks for runs in full, and is still tested.
         timed = recipe.LENGTH_FLAGS.isdisjoint(it.partition("=")[0] for it in own_flags)
         if plan.flags is None:
