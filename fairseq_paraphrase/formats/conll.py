@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fairseq_paraphrase.errors import InputError, counted
-from fairseq_paraphrase.formats.dataset import Dataset, Output, Reading, of_objects
+from fairseq_paraphrase.formats.dataset import Dataset, Destination, Reading, of_objects
 from fairseq_paraphrase.formats.delimited import sample_lines
 from fairseq_paraphrase.formats.splicing import spliced
 from fairseq_paraphrase.formats.text import Lines, suffix_of
@@ -23,6 +23,7 @@ FIELD = re.compile(r"#\s*(?P<key>[\w-]+)\s*[=:]\s*(?P<value>.*)")  # such as "# 
 class Layout(NamedTuple):
     separator: str
     names: list[str]  # of the columns of a line
+    first_number: int | None  # where each line starts with its token's number, which is no column
 
 
 def fields_of(line: str) -> list[str]:
@@ -50,9 +51,12 @@ def from_lines(lines: Lines, column: str | None) -> Dataset:
     if (tags := tag_column(sample)) is None:
         raise InputError(f"{lines.path}: expected a token and its BIO tag on each line")
     first = next(line for line in sample if fields_of(line)[tags] == "O")
-    names = [f"column {number}" for number in range(1, max(2, len(fields_of(first))) + 1)]
+    width, starts = max(2, len(fields_of(first))), [fields_of(line)[0] for line in sample]
+    numbered = width > 2 and all(map(str.isdecimal, starts[1:]))  # the first may be a header
+    names = [f"column {number}" for number in range(1 + numbered, width + 1)]
     names[tags], names[0 if tags else -1] = "tags", "tokens"
-    layout = Layout("\t" if "\t" in first.strip() else " ", names)
+    first_number = (0 if "0" in starts else 1) if numbered else None
+    layout = Layout("\t" if "\t" in first.strip() else " ", names, first_number)
     data = of_objects(lines.path, partial(sentences_of, lines, layout), column)
     writer = partial(write, lines=lines, layout=layout, width=len(data.names))
     data.writers = dict.fromkeys((*SUFFIXES, ".txt", suffix_of(lines.path)), writer)
@@ -61,22 +65,24 @@ def from_lines(lines: Lines, column: str | None) -> Dataset:
 
 def sentences_of(lines: Lines, layout: Layout) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each with the number of its first token's line. A comment with a key gives a column."""
+    skipped = int(layout.first_number is not None)
+    width = skipped + len(layout.names)
     for filled, block in groupby(enumerate(lines, 1), key=lambda it: bool(it[1].strip())):
         comments, rows = dict[str, str](), dict[int, list[str]]()
         for number, line in block if filled else ():
             if COMMENT.match(line) and not rows:
                 comments |= {field["key"]: field["value"]} if (field := FIELD.match(line)) else {}
-            elif len(fields := fields_of(line)) != len(layout.names):
-                cause = f"expected {counted(len(layout.names), 'column')}, found {len(fields)}"
+            elif len(fields := fields_of(line)) != width:
+                cause = f"expected {counted(width, 'column')}, found {len(fields)}"
                 raise InputError.at(lines.path, number, cause)
-            elif number > 1 or not HEADER.fullmatch(fields[layout.names.index("tags")]):
-                rows[number] = fields
+            elif number > 1 or not HEADER.fullmatch(fields[skipped + layout.names.index("tags")]):
+                rows[number] = fields[skipped:]
         if rows:
             columns = map(list, zip(*rows.values(), strict=True))
             yield min(rows), comments | dict(zip(layout.names, columns, strict=True))
 
 
-def write(data: Dataset, out: Output, lines: Lines, layout: Layout, width: int) -> None:
+def write(data: Dataset, out: Destination, lines: Lines, layout: Layout, width: int) -> None:
     """Each added sentence follows its original, with the comments that have a key."""
 
     def additions() -> Iterator[tuple[int, list[str]]]:
@@ -86,6 +92,8 @@ def write(data: Dataset, out: Output, lines: Lines, layout: Layout, width: int) 
             if not added:
                 last = line + len(columns[0]) - 1
                 continue
+            if (start := layout.first_number) is not None:
+                columns.insert(0, [str(start + index) for index in range(len(columns[0]))])
             comments = [f"# {key} = {value}" for key, value in row.items()]
             yield last, ["", *comments, *map(layout.separator.join, zip(*columns, strict=True))]
 

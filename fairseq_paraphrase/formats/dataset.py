@@ -29,14 +29,14 @@ class Reading(NamedTuple):
 
 
 @dataclass
-class Output:
+class Destination:
     path: Path
     file: TextIO  # binary formats write to its buffer
     escape: bool  # cells that a spreadsheet would run
     escaped: int = 0
 
 
-Writer = Callable[["Dataset", Output], None]
+Writer = Callable[["Dataset", Destination], None]
 
 
 @dataclass
@@ -107,6 +107,6 @@ def of_objects(path: Path, objects: Objects, column: str | None) -> Dataset:
     return Dataset(path, names, rows, find_column(path, names, column, "--column"))
 
 
-def refuse_repeated_names(data: Dataset, out: Output) -> None:
+def refuse_repeated_names(data: Dataset, out: Destination) -> None:
     if len(set(data.names)) < len(data.names):
         raise InputError(f"--out {out.path}: this format cannot hold two columns of one name")

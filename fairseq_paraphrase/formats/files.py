@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.formats import conll, jsonl, parquet, rasa, separated, workbook
-from fairseq_paraphrase.formats.dataset import Dataset, Output, Reading, Writer
+from fairseq_paraphrase.formats.dataset import Dataset, Destination, Reading, Writer
 from fairseq_paraphrase.formats.table import refuse_structured
 from fairseq_paraphrase.formats.text import suffix_of
 from fairseq_paraphrase.formats.writing import replacing
@@ -61,7 +61,7 @@ def rehearse(out: Path, data: Dataset) -> None:
     folder = next(it for it in out.absolute().parents if it.exists())
     try:
         with tempfile.TemporaryFile("w", encoding="utf-8", dir=folder) as file:
-            writer_for(out, data)(data, Output(out, file, escape=False))
+            writer_for(out, data)(data, Destination(out, file, escape=False))
     except OSError as error:
         raise InputError(f"{out}: {error.strerror}") from None
 
@@ -74,5 +74,5 @@ def write_dataset(out: Path, data: Dataset, escape: bool) -> int:
             zipped = gzip.GzipFile("", "wb", fileobj=plain.buffer, mtime=0)
             packed = io.TextIOWrapper(zipped, "utf-8", newline="")
         with packed as file:
-            writer_for(out, data)(data, output := Output(out, file, escape))
-    return output.escaped
+            writer_for(out, data)(data, destination := Destination(out, file, escape))
+    return destination.escaped

@@ -12,7 +12,7 @@ from typing import Any
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.formats.dataset import (
     Dataset,
-    Output,
+    Destination,
     Reading,
     of_objects,
     refuse_repeated_names,
@@ -107,7 +107,7 @@ def array_items(lines: Lines) -> Entries:
         raise InputError.at(lines.path, getattr(error, "lineno", line), cause) from None
 
 
-def write(data: Dataset, out: Output, array: bool = False, pairs: int = 0) -> None:
+def write(data: Dataset, out: Destination, array: bool = False, pairs: int = 0) -> None:
     """spaCy's ``pairs`` get only that many columns, as it refuses keys that it does not know."""
 
     def items() -> Iterable[str]:

@@ -11,7 +11,7 @@ from typing import Any
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.formats.dataset import (
     Dataset,
-    Output,
+    Destination,
     Reading,
     of_objects,
     refuse_repeated_names,
@@ -49,7 +49,7 @@ def read(path: Path, reading: Reading) -> Dataset:
     return data
 
 
-def write(data: Dataset, out: Output, given: Any = None) -> None:
+def write(data: Dataset, out: Destination, given: Any = None) -> None:
     """``given`` is the schema of the first columns. A first pass finds the others' types."""
     import pyarrow.parquet
 

@@ -11,7 +11,14 @@ from typing import Any, NamedTuple
 import yaml
 
 from fairseq_paraphrase.errors import InputError
-from fairseq_paraphrase.formats.dataset import Dataset, Output, Reading, Record, Values, find_column
+from fairseq_paraphrase.formats.dataset import (
+    Dataset,
+    Destination,
+    Reading,
+    Record,
+    Values,
+    find_column,
+)
 from fairseq_paraphrase.formats.jsonl import to_json
 from fairseq_paraphrase.formats.splicing import spliced
 from fairseq_paraphrase.formats.text import Lines
@@ -147,7 +154,7 @@ def reads_back(values: Values) -> bool:
     return one_line and writable and unmarked(marked(values)) == (values[TEXT], entities)
 
 
-def write(data: Dataset, out: Output, typed: list[str], examples: dict[int, Example]) -> None:
+def write(data: Dataset, out: Destination, typed: list[str], examples: dict[int, Example]) -> None:
     """Each new example follows its original."""
 
     def addition(row: Record) -> tuple[int, list[str]]:

@@ -12,12 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from fairseq_paraphrase.errors import InputError, counted
-from fairseq_paraphrase.formats.dataset import Dataset, Output, Reading, Record
+from fairseq_paraphrase.formats.dataset import Dataset, Destination, Reading, Record
 from fairseq_paraphrase.formats.grid import Row, narrow, read_grid
 from fairseq_paraphrase.formats.jsonl import Number, to_cell
 from fairseq_paraphrase.formats.text import opened
 
 MOST_ROWS, LONGEST_CELL, MOST_DIGITS = 1_048_576, 32_767, 15  # Excel's limits
+MERGED = re.compile(rb'mergeCell ref="([A-Z]+)(\d+):[A-Z]+(\d+)"')
 NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -50,15 +51,43 @@ def sheet_names(path: Path) -> list[str]:
 
 
 def sheet_rows(path: Path, name: str) -> Iterator[Row]:
-    """A formula gives its stored result, or its own text if it was never computed."""
+    """A formula gives its stored result, or its own text if it was never computed.
+
+    A cell that is merged down over several rows, as a label often is, counts in each of them.
+    """
     with workbook(path) as results, workbook(path, formulas=True) as formulas:
         sheets = results[name], formulas[name]
         for sheet in sheets:
             sheet.reset_dimensions()  # some programs store a wrong size
+        merged = merged_cells(sheets[0])
+        above: dict[int, tuple[str, int]] = {}  # by column, a merged cell's value and last row
         for number, rows in enumerate(zip(*sheets, strict=True), 1):
             pairs = zip(*rows, strict=True)
             cells = [b if a.value is None and a.data_type != "str" else a for a, b in pairs]
-            yield narrow(path, Row(number, list(map(spelling, cells))))
+            row = Row(number, list(map(spelling, cells)))
+            for column, cell in enumerate(row.cells):
+                if last := merged.get((number, column)):
+                    above[column] = cell, last
+            above = {column: it for column, it in above.items() if it[1] >= number}
+            for column, (cell, _) in () if row.blank else above.items():
+                row.cells.extend([""] * (column + 1 - len(row.cells)))
+                row.cells[column] = cell
+            yield narrow(path, row)
+
+
+def merged_cells(sheet: Any) -> dict[tuple[int, int], int]:
+    """The last row of each, by its first row and column. A streamed sheet does not list them."""
+    from openpyxl.utils import column_index_from_string
+
+    end = b""
+    with sheet._get_source() as xml:
+        while block := xml.read(2**20):
+            _, mark, rest = (end + block).partition(b"mergeCells")
+            end = mark + rest or block[-10:]
+    return {
+        (int(first), column_index_from_string(letters.decode()) - 1): int(last)
+        for letters, first, last in MERGED.findall(end)
+    }
 
 
 def spelling(cell: Any) -> str:
@@ -93,7 +122,7 @@ def read(path: Path, reading: Reading) -> Dataset:
     return replace(grid, names=list(map(str, grid.names)), rows=rows, unit="row")
 
 
-def write(data: Dataset, out: Output) -> None:
+def write(data: Dataset, out: Destination) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 

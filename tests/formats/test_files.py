@@ -15,7 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fairseq_paraphrase.formats.dataset import Dataset, Record
-from fairseq_paraphrase.formats.files import read_dataset, write_dataset
+from fairseq_paraphrase.formats.files import FORMATS, Format, read_dataset, write_dataset
 from fairseq_paraphrase.formats.pairs import read_table_pairs
 
 TABLES = ROOT / "tests" / "tables"
@@ -106,6 +106,29 @@ def test_a_workbook_keeps_text_as_text_and_numbers_as_numbers(augment, tmp_path)
     assert "read the sheet 'Data', and left out 1 other sheet" in augment.printed.err
 
 
+def test_a_label_that_is_merged_over_rows_counts_in_each(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["Title"], [], ["text", "label"], ["a", "greet"], ["b"], ["c"], ["d", "leave"]):
+        book.active.append(row)
+    book.active.merge_cells("A1:B2")
+    book.active.merge_cells("B4:B5")
+    book.save(tmp_path / "a.xlsx")
+    labels = [row.values[1] for row in read_dataset(tmp_path / "a.xlsx").rows()]
+    assert labels == ["greet", "greet", None, "leave"]
+
+
+def test_the_architecture_pages_format_is_read_and_written(augment, monkeypatch):
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    exec(page.partition("## Adding a file format")[2].split("```")[1][len("python") :], toy := {})
+    monkeypatch.setitem(FORMATS, ".bars", Format(toy["read"], toy["write"]))
+    packed = augment("a.csv", "text,label\nhi there,greet\n", out="b.bars.gz")
+    assert gzip.decompress(packed.read_bytes()).splitlines() == [
+        b"hi there ||| greet",
+        b"well then, hi there ||| greet",
+    ]
+    assert augment(packed, out="c.csv").read_text().splitlines()[1] == "hi there,greet,1,0"
+
+
 def test_parquet_keeps_its_types(augment, tmp_path):
     columns = {
         "text": pa.array(["to rome"], pa.large_string()),
@@ -140,11 +163,13 @@ def test_json_gives_parquet_its_types_and_mixed_values_become_text(augment):
         ("a.conll", "{} {}", "-DOCSTART- O\n\n"),
         ("a.txt", "{}\t{}", "word\ttag\n"),
         ("a.bio", "{1}\t{0}", ""),
+        ("a.iob2", "{2}\t{0}\t{1}", ""),
+        ("a.conll", "{3} {0} {1}", "id word tag\n"),
     ],
 )
 def test_conll_gains_sentences_and_all_else_stays(augment, name, line, head):
     def block(text, tags):
-        return "\n".join(map(line.format, text.split(), tags.split()))
+        return "\n".join(map(line.format, text.split(), tags.split(), range(9), range(1, 9)))
 
     first, second = block("go to rome", "O O B-city"), block("play a hit", "O O O")
     before = f"{head}{first}\n\n\n# a remark\n# intent = play\n{second}"
@@ -172,6 +197,7 @@ def test_conll_gains_sentences_and_all_else_stays(augment, name, line, head):
             "line 3: expected a JSON object for each row",
         ),
         ("a.json", '[\n{"text": "a"},\n{"text"', "b.json", "line 3: expected one JSON array"),
+        ("a.md", "## intent:greet\n- hi there\n", "b.txt", "is Rasa's former Markdown"),
         ("a.xlsx", "text\na\n", "b.csv", "is not a readable .xlsx workbook"),
         ("a.parquet", "text\na\n", "b.csv", "is not a readable Parquet file"),
         (
