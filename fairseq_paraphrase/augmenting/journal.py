@@ -63,14 +63,6 @@ class Journal:
         self.rows += 1
 
 
-def digest_of(path: Path) -> str:
-    digest = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(2**20):
-            digest.update(block)
-    return digest.hexdigest()
-
-
 def journals_of(out: Path) -> list[Path]:
     files = out.parent.glob(f".unfinished-{'?' * 16}-*")
     return [it for it in files if it.name.split("-", 2)[2] == f"{out.name}.journal"]

@@ -8,13 +8,14 @@ from fairseq_paraphrase import __version__
 from fairseq_paraphrase.augmenting import balance
 from fairseq_paraphrase.augmenting.augmentation import Augmentation
 from fairseq_paraphrase.augmenting.columns import Choice
-from fairseq_paraphrase.augmenting.journal import digest_of, journal_beside, journals_of
+from fairseq_paraphrase.augmenting.journal import journal_beside, journals_of
 from fairseq_paraphrase.augmenting.outcome import Outcome, check_comparable
 from fairseq_paraphrase.cli import paraphrasing, shared
 from fairseq_paraphrase.cli.progress import show_progress
 from fairseq_paraphrase.errors import InputError, counted
 from fairseq_paraphrase.formats.files import read_dataset, rehearse, write_dataset
 from fairseq_paraphrase.formats.writing import check_file
+from fairseq_paraphrase.hub import sha256_of
 from fairseq_paraphrase.storage.location import Pinned
 
 # These flags do not change which rows are added, so a run resumes whatever they are.
@@ -48,7 +49,7 @@ def run(args: argparse.Namespace) -> None:
         check_comparable(job, test)
     rehearse(args.out, job.data)
     print(f"{args.input}: {job.describe()}", file=sys.stderr)
-    model, content = paraphrasing.Session(args).model, digest_of(args.input)
+    model, content = paraphrasing.Session(args).model, sha256_of(args.input)
     flags = {name: it for name, it in vars(args).items() if name not in INCIDENTAL}
     identity = (__version__, content, args.input.suffixes, Pinned.of(args.model), flags)
     with journal_beside(args.out, identity) as journal:
@@ -58,7 +59,7 @@ def run(args: argparse.Namespace) -> None:
         elif len(journals_of(args.out)) > 1:
             print("Starting anew, as the unfinished run had other data or flags.", file=sys.stderr)
         show_progress(steps, done, job.rows)
-        if digest_of(args.input) != content:
+        if sha256_of(args.input) != content:
             journal.file.truncate(0)
             raise InputError(f"{args.input}: has changed during the run")
         outcome = Outcome(job, journal)

@@ -17,7 +17,7 @@ SUFFIXES = (".conll", ".bio", ".iob", ".iob2")
 TAG = re.compile(r"O|[BIESLU](-\S+)?|[BI]_\S+")
 COMMENT = re.compile(r"#(?!\S*\t)(?!\S* (\S+ )*(O|[BIESLU]-\S+)\s*$)|-DOCSTART-")
 HEADER = re.compile(r"(\w*_)?(tag|label|ner|bio)s?", re.IGNORECASE)  # of the tags
-FIELD = re.compile(r"#\s*(?P<key>[\w-]+)\s*[=:]\s*(?P<value>.*)")  # such as "# intent = book"
+FIELD = re.compile(r"#\s*(?P<key>[\w-]+)\s*[=:]\s*(?P<value>.*?)\s*$")  # such as "# intent = book"
 
 
 class Layout(NamedTuple):

@@ -172,9 +172,9 @@ def test_conll_gains_sentences_and_all_else_stays(augment, name, line, head):
         return "\n".join(map(line.format, text.split(), tags.split(), range(9), range(1, 9)))
 
     first, second = block("go to rome", "O O B-city"), block("play a hit", "O O O")
-    before = f"{head}{first}\n\n\n# a remark\n# intent = play\n{second}"
+    before = f"{head}{first}\n\n\n# a remark\n# intent = play \n{second}"
     after = f"{head}{first}\n\n{block('well then go to rome', 'O O O O B-city')}\n\n\n"
-    after += f"# a remark\n# intent = play\n{second}\n\n# intent = play\n"
+    after += f"# a remark\n# intent = play \n{second}\n\n# intent = play\n"
     assert (
         augment(name, before).read_text() == after + block("well then play a hit", "O " * 5) + "\n"
     )
