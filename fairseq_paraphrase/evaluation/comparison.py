@@ -10,9 +10,8 @@ from tabulate import tabulate
 
 from fairseq_paraphrase.errors import counted
 from fairseq_paraphrase.evaluation.report.marking import marked
-from fairseq_paraphrase.evaluation.usable import Grade, Judges, Shares, grades
+from fairseq_paraphrase.evaluation.usable import COPYING, Grade, Judges, Shares, grades
 
-COPYING = "copy the input"
 Z = 1.96  # standard deviations, for 95%
 HEADERS = ["system", "usable %", "95% interval", "broken %", "too close %", "unchanged %"]
 HEADERS += ["BLEU-4 vs source", "speed"]

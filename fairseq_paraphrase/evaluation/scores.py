@@ -16,9 +16,8 @@ from fairseq_paraphrase.errors import counted
 from fairseq_paraphrase.evaluation.bootstrap import COVERAGE, RESAMPLES, Resampled
 from fairseq_paraphrase.evaluation.measures import HEADERS, Scores, scores_from, statistics
 from fairseq_paraphrase.evaluation.meteor import Meteor
+from fairseq_paraphrase.evaluation.usable import COPYING
 from fairseq_paraphrase.words import spaced
-
-COPYING = "copy the input"
 
 
 @dataclass(kw_only=True)

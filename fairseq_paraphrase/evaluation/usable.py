@@ -14,6 +14,7 @@ from fairseq_paraphrase.formats.text import wording
 from fairseq_paraphrase.words import changed_share, numbers_in
 
 MEANING_JUDGE, FLUENCY_JUDGE = "facebook/bart-large-mnli", "openai-community/gpt2"
+COPYING = "copy the input"
 LEAST_CHANGE = 0.15
 LEAST_ENTAILMENT = 0.5
 MOST_ADDED_SURPRISE = 1.5  # nats a token
@@ -95,7 +96,7 @@ class Usability:
         named = {
             "system": self.system,
             "against": self.against,
-            "copy the input": self.copy_baseline,
+            COPYING: self.copy_baseline,
         }
         rows = [[name, *asdict(shares).values()] for name, shares in named.items() if shares]
         headers = ["", "usable %", "broken %", "too close %", "unchanged %", "BLEU-4 vs source"]
