@@ -33,7 +33,7 @@ def main() -> None:
     classifiers = Classifiers([(it.text, it.label) for it in read_examples(args.test, None)])
     paraphraser, rng = Remembering(args.model), random.Random(1)
     for size in args.shots:
-        scores, overlaps = defaultdict(list), defaultdict(list)
+        scores, overlaps = defaultdict(list), defaultdict[str, list[float]](list)
         for seed in SEEDS:
             given = draw(train, size, seed)
             found = [it for it in paraphraser.augment(given, args.n) if it["paraphrase_number"]]

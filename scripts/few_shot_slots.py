@@ -66,7 +66,7 @@ def main() -> None:
     args = parser.parse_args()
     train, test = read(args.train), read(args.test)
     paraphraser, rng = Remembering(args.model), random.Random(1)
-    before, scores, overlaps = [], defaultdict(list), defaultdict(list)
+    before, scores, overlaps = [], defaultdict(list), defaultdict[str, list[float]](list)
     for seed in SEEDS:
         given = draw(train, args.shots, seed)
         found = [it for it in paraphraser.augment(given, args.n) if it["paraphrase_number"]]
