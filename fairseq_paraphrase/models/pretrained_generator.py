@@ -119,7 +119,8 @@ class PretrainedGenerator(FairseqEncoderDecoderModel):
     def upgrade_state_dict(self, state_dict: dict[str, Tensor]) -> None:
         """The base may have moved, but its weights must be the same."""
         if DESCRIPTION in state_dict:
-            then, now = (it.get("base", {}) for it in (description_in(state_dict), self.stored))
+            descriptions: list[Any] = [description_in(state_dict), self.stored]
+            then, now = (it.get("base", {}) for it in descriptions)
             if then.get("sha256") != now.get("sha256"):
                 name = self.config.pretrained_model
                 raise InputError(f"{name} has other weights than the adapter was trained on")

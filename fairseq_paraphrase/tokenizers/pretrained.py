@@ -58,9 +58,10 @@ def in_one_file(model: str) -> dict[str, Any]:
 
 
 def as_sentencepiece(tokenizer: dict[str, Any]) -> bytes:
-    from sentencepiece.sentencepiece_model_pb2 import ModelProto  # slow to import
+    from sentencepiece import sentencepiece_model_pb2  # slow to import
 
-    proto, kinds = ModelProto(), {"<pad>": "CONTROL", "</s>": "CONTROL", "<unk>": "UNKNOWN"}
+    proto = sentencepiece_model_pb2.ModelProto()  # type: ignore[attr-defined]
+    kinds = {"<pad>": "CONTROL", "</s>": "CONTROL", "<unk>": "UNKNOWN"}
     for piece, score in tokenizer["model"]["vocab"]:
         if not piece.startswith("<extra_id_"):  # these come last, and spell nothing
             proto.pieces.add(piece=piece, score=score, type=kinds.get(piece, "NORMAL"))
