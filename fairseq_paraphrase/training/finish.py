@@ -15,6 +15,7 @@ from fairseq_paraphrase.storage.stored_model import StoredModel, halved, write_f
 from fairseq_paraphrase.training import summary
 from fairseq_paraphrase.training.deadline import Deadline
 from fairseq_paraphrase.training.plan import Plan, Training
+from fairseq_paraphrase.training.process import STOPPED
 from fairseq_paraphrase.training.record import beside
 from fairseq_paraphrase.training.search_settings import tuning_for
 from fairseq_paraphrase.training.trial import FOLDER, run_trial
@@ -36,7 +37,8 @@ def finish(job: Training, plan: Plan, work: Path, deadline: Deadline, teacher: s
         if limit := model.own_tuning.get("least_meaning"):
             told["Check"] = LOWERED.format(limit)
         model.weights = halved(model.weights) if start.adapter else model.weights
-    told["Weights"] = history
+    timed_out = STOPPED.encode() in deadline.log.read_bytes()
+    told["Weights"] = history + "\nThe deadline cut training short." * timed_out
     sections = {"Data": describe_prepared(work / "data"), "Training": shlex.join(command)}
     plan.check_may_write(work, job.out)
     write_folder(model, card.model_card(model, sections | told), job.out, overwrite=True)

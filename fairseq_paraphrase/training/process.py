@@ -18,6 +18,12 @@ from fairseq_paraphrase.training.recipe import PHASE_FLAGS, Speed, last_value
 PROGRESS_LINES = 20
 FULL_DISK = 2**20  # bytes
 SPEED = "seconds per update, and updates per epoch: "
+STOPPED = "Stopping training due to cumulative_training_time"
+NEWS = {  # by what fairseq logs, where there are no updates to show
+    "| fairseq_cli.train | task: ": "the model is loaded",
+    "| fairseq_cli.train | begin validation": "validating",
+    STOPPED: "the time for training is over",
+}
 
 Show = Callable[[str], None]  # is given each line that the child writes
 
@@ -95,6 +101,8 @@ class Progress:
     def show(self, line: str) -> None:
         if "| WARNING | fairseq_paraphrase" in line and "are cut to" not in line:
             print(f"  warning: {line.rpartition(' | ')[2].strip()}", flush=True)
+        elif news := next((text for sign, text in NEWS.items() if sign in line), None):
+            print(f"  {news}", flush=True)
         elif report := line.partition("| train_inner | ")[2]:
             self.show_update(json.loads(report))
 

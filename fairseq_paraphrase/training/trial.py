@@ -51,7 +51,7 @@ def run_trial(job: Training, plan: Plan, text: Path, deadline: Deadline) -> Tria
     if deadline.left() < slowness() * len(paths) * MODEL_COST[0]:
         trial.notes.append("There was no time left for a test; give more --minutes.")
         return trial
-    deadline.say("Testing")
+    deadline.say("Loading the models for the test")
     check = job.check and has_check(plan.language, trial)
     trial.notes.append(f"These are the first outputs of generate{'' if check else ' --no-check'}.")
     models = {
@@ -64,6 +64,7 @@ def run_trial(job: Training, plan: Plan, text: Path, deadline: Deadline) -> Tria
     waiting, size = list(pairs)[:MOST_SENTENCES], FIRST_ROUND
     while waiting and size > 0:
         sources, references = map(list, zip(*waiting[:size], strict=True))
+        deadline.say(f"Testing {len(sources)} of the {len(waiting)} sentences that are left")
         waiting, before = waiting[size:], deadline.left()
         trial.sources += sources
         trial.references += references
@@ -72,7 +73,6 @@ def run_trial(job: Training, plan: Plan, text: Path, deadline: Deadline) -> Tria
             trial.outputs.setdefault(name, []).extend(outputs)
             if judges:
                 trial.grades.setdefault(name, []).extend(grades(sources, outputs, judges))
-        deadline.say(f"Tested {len(trial.sources)} of {len(trial.sources) + len(waiting)}")
         each = max(before - deadline.left(), 0.01) / len(sources)
         size = min(LARGEST_ROUND, int(deadline.left() / 2 / each))
     return trial

@@ -109,9 +109,11 @@ def test_it_ends_with_the_outputs_of_generate_beside_those_of_its_start(tuned, c
         assert part in tuned.output
         assert part in card
     assert str(tuned.folder) not in card
+    assert "the model is loaded" in tuned.output
+    assert "deadline cut" not in tuned.output
     assert "Validation loss" in (report / "report.html").read_text(encoding="utf-8")
     log = (tuned.folder / "model.training" / "train.log").read_text(encoding="utf-8")
-    for stage in ("Preparing the data", "] Training", "Tested 3 of 3"):
+    for stage in ("Preparing the data", "] Training", "Testing 3 of the 3"):
         assert stage in tuned.output
         assert stage in log
 
@@ -195,6 +197,16 @@ def test_a_tokeniser_that_transformers_saved_anew_gives_the_same_pieces(save, re
         (tmp_path / "anew" / name).unlink(missing_ok=True)
     first, second = read(str(base)), read(str(tmp_path / "anew"))
     assert (first.split(text), first.ids) == (second.split(text), second.ids)
+
+
+@pytest.mark.slow
+def test_the_clock_stops_training_and_the_model_is_still_written(tuned, tmp_path, capsys):
+    with patch.dict(os.environ, ENV):
+        model = fairseq_paraphrase.train(
+            tuned.pairs * 50, tmp_path / "m", start=tuned.folder / "model", minutes=0.1, check=False
+        )
+    assert "The deadline cut training short" in capsys.readouterr().out
+    assert model.score(PAIRS)[0].forward < 0
 
 
 @pytest.mark.slow
