@@ -121,12 +121,7 @@ class Paraphraser:
     def _rewriter(self, request: Request) -> Rewriter:
         from fairseq_paraphrase.checks import ready
 
-        least = self._generator.tuning.least_meaning
-        check = (
-            partial(ready.check, device=self._device, least_meaning=least)
-            if self._checked
-            else None
-        )
+        check = partial(ready.check, device=self._device) if self._checked else None
         by_cosine = request.min_meaning is not None and (self._meaning_model or not check)
         labels = None
         if check and request.classes:

@@ -36,7 +36,6 @@ class Tuning:
     )
     most_lost: float = 1.0  # of the input's uncommon words; an output that loses more is dropped
     least_change: float = 0.0  # of the words, against the input and against better paraphrases
-    least_meaning: float | None = None  # in place of the English check's own limit
     sure: float = 0.0  # below this product of the check's scores, the next search is made too
     # The rest are the weights of the costs that ranking takes off the mean log-probability.
     meaning_weight: float = 1.0  # -log of the check's meaning score
@@ -85,7 +84,7 @@ def tuning_with(changes: Mapping[str, Any], defaults: Tuning) -> Tuning:
 
 
 def is_allowed(name: str, value: Any) -> bool:
-    if name == "searches" or (value is None and name in ("language", "overlap", "least_meaning")):
+    if name == "searches" or (value is None and name in ("language", "overlap")):
         return True
     if name == "local":
         return isinstance(value, bool)

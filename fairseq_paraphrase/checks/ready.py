@@ -46,29 +46,25 @@ class FolderCheck:
             raise InputError(f"{error}; it is for the check, which --no-check skips") from None
         self.model.to(device)
 
-    def __call__(self, pairs: Sequence[Pair], least_meaning: float | None = None) -> list[Verdict]:
-        least = self.config["least_meaning"] if least_meaning is None else least_meaning
-        return [self.verdict(*scores, least) for scores in self.model.probabilities(pairs)]
+    def __call__(self, pairs: Sequence[Pair]) -> list[Verdict]:
+        return [self.verdict(*scores) for scores in self.model.probabilities(pairs)]
 
-    def verdict(self, meaning: float, grammar: float | None, least_meaning: float) -> Verdict:
+    def verdict(self, meaning: float, grammar: float | None) -> Verdict:
         meaning, grammar = round(meaning, DIGITS), grammar and round(grammar, DIGITS)
         fluent = grammar is None or grammar >= self.config["least_grammar"]
-        return Verdict(meaning, grammar, fluent and meaning >= least_meaning)
+        return Verdict(meaning, grammar, fluent and meaning >= self.config["least_meaning"])
 
 
 loaded = cache(FolderCheck)  # once in a process, for all its paraphrasers
 
 
-def check(
-    pairs: Sequence[Pair], language: str, device: torch.device, least_meaning: float | None = None
-) -> list[Verdict]:
-    """Each model is loaded when the first pair needs it. ``least_meaning`` is for English."""
+def check(pairs: Sequence[Pair], language: str, device: torch.device) -> list[Verdict]:
+    """Each model is loaded when the first pair needs it."""
     folders = [ENGLISH if language_of(it, language) == "en" else MULTILINGUAL for it, _ in pairs]
     verdicts: dict[int, Verdict] = {}
     for folder in dict.fromkeys(folders):
         own = [index for index, it in enumerate(folders) if it == folder]
-        least = least_meaning if folder == ENGLISH else None
-        found = loaded(folder, device)([pairs[index] for index in own], least)
+        found = loaded(folder, device)([pairs[index] for index in own])
         verdicts.update(zip(own, found, strict=True))
     return [verdicts[index] for index in range(len(pairs))]
 

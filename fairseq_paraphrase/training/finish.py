@@ -20,9 +20,6 @@ from fairseq_paraphrase.training.record import beside
 from fairseq_paraphrase.training.search_settings import tuning_for
 from fairseq_paraphrase.training.trial import FOLDER, run_trial
 
-LOWERED = """The check rejects many of these pairs, so this model's outputs need a meaning score of
-only {:g}. On other kinds of text, or for fewer and safer paraphrases, add --min-meaning 0.6."""
-
 
 def finish(job: Training, plan: Plan, work: Path, deadline: Deadline, teacher: str | None) -> None:
     """The model is written before it is tested, so the test is of the very folder."""
@@ -33,9 +30,7 @@ def finish(job: Training, plan: Plan, work: Path, deadline: Deadline, teacher: s
     if start := plan.starting_model():
         told["Start"] = f"It was fine-tuned from {start.name}, whose terms apply too."
         command = ["START" if it == start.model else it for it in command]
-        model.own_tuning = tuning_for(start, plan.language, job.check, work / "data" / "text")
-        if limit := model.own_tuning.get("least_meaning"):
-            told["Check"] = LOWERED.format(limit)
+        model.own_tuning = tuning_for(start, plan.language)
         model.weights = halved(model.weights) if start.adapter else model.weights
     timed_out = STOPPED.encode() in deadline.log.read_bytes()
     told["Weights"] = history + "\nThe deadline cut training short." * timed_out

@@ -6,7 +6,6 @@ import shutil
 from argparse import Namespace
 from contextlib import redirect_stdout
 from io import StringIO
-from itertools import cycle
 from pathlib import Path
 from unittest.mock import patch
 
@@ -17,8 +16,7 @@ from helpers import ENV, PLUGIN, ROOT, build_run, load, run, write
 from tiny_bases import save_bart, save_t5
 
 import fairseq_paraphrase
-from fairseq_paraphrase import Generator, InputError, Output, Paraphraser
-from fairseq_paraphrase.checks import ready
+from fairseq_paraphrase import InputError, Paraphraser
 from fairseq_paraphrase.cli import main
 from fairseq_paraphrase.evaluation.usable import Judges
 from fairseq_paraphrase.formats.pairs import Pair, PairCorpus, read_table_pairs
@@ -31,19 +29,10 @@ from fairseq_paraphrase.tokenizers.pretrained import read_bart_pieces, read_t5_p
 from fairseq_paraphrase.training import recipe, start
 from fairseq_paraphrase.training.plan import Training
 from fairseq_paraphrase.training.search_settings import tuning_for
-from fairseq_paraphrase.tuning import Tuning, tuning_with
 
 STORED = ROOT / "tests" / "stored" / "2"
 PAIRS = [("Where's the other herd?", "How far away are 12 cows, then?"), ("Hello there.", "Hi.")]
 LENIENT = Judges(lambda pairs: [1.0] * len(pairs), lambda texts: [0.0] * len(texts), "lenient")
-
-
-class Fixed(Generator):
-    def __init__(self, tuning):
-        self.tuning = tuning
-
-    def generate(self, prompts, search, seed):
-        return [[Output("What are the names of all the singers?", -1.0, 9)] for _ in prompts]
 
 
 def folder_for(base, out, pairs_file, rank=4):
@@ -136,25 +125,10 @@ def test_the_start_follows_the_data_and_the_flags(settings, unit, language, chos
     assert Training([], Path(), **settings).chosen_start(corpus, language) == chosen
 
 
-@pytest.mark.filterwarnings("ignore::fairseq_paraphrase.ShortfallWarning")
-@pytest.mark.parametrize(("worst", "limit"), [(0.9, None), (0.35, 0.35), (0.01, 0.1)])
-def test_the_checks_limit_comes_down_only_as_far_as_the_pairs_need(
-    tuned, tmp_path, monkeypatch, worst, limit
-):
-    class Scores(ready.FolderCheck):
-        def __init__(self, meanings):
-            self.config = ready.config_of(ready.ENGLISH)
-            self.model = Namespace(probabilities=lambda it: [(next(meanings), 1.0) for _ in it])
-
-    monkeypatch.setattr(ready, "loaded", lambda *_: Scores(cycle([worst, 0.95])))
-    first = start.Start.find(str(tuned.folder / "first"))
-    tuning = tuning_for(first, "en", True, tuned.folder / "model.training/data/text")
-    assert tuning.get("least_meaning") == limit
-    assert "language" not in tuning_for(first, "de", True, tmp_path)
-
-    monkeypatch.setattr(ready, "loaded", lambda *_: Scores(cycle([0.2])))
-    model = Paraphraser(Fixed(tuning_with(tuning, Tuning())))
-    assert model.paraphrase("Find the names of all the singers.")[0].unchanged == (limit != 0.1)
+def test_pairs_in_another_language_lift_the_default_models_limit_to_english():
+    default = start.Start("default", "default", {}, tuning={"language": "en"})
+    assert tuning_for(default, "en")["language"] == "en"
+    assert "language" not in tuning_for(default, "de")
 
 
 @pytest.mark.parametrize("name", ["conv", "copy", "vqvae"])
