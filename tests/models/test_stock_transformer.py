@@ -60,7 +60,8 @@ def test_a_loaded_transformer_has_the_logits_of_fairseqs_modules(change):
         networks={"generator": BASE | change},
         weights={f"generator.{name}": it for name, it in model.state_dict().items()},
         dictionary=languages[1],
-        dictionaries=lambda _: languages,
+        sides=lambda _: [SimpleNamespace(dictionary=it) for it in languages],
+        prompt=None,
     )
     loaded = load_network(stored, "generator", torch.device("cpu"))
     assert isinstance(loaded, StockNetwork) == (change in SLOW)

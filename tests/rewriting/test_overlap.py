@@ -86,7 +86,7 @@ def test_the_overlap_of_chinese_counts_characters():
 def test_of_two_equal_drafts_the_one_that_the_other_outputs_agree_with_wins():
     texts = ["how to bake rye", "ways to fry eggs", "ways to fry ham", "ways to fry"]
     outputs = [ranking.Output(text, -1.0, 5) for text in texts]
-    drafts = [ranking.Draft(it.text, it, 0.0, 0, 0.5) for it in outputs[:2]]
+    drafts = [ranking.Draft(it.text, it, 0.0, 0, 0.5, ()) for it in outputs[:2]]
     scores = ranking.scores(drafts, outputs, "cook?", Tuning(disagreement_weight=1), None)
     assert scores[texts[1]] > scores[texts[0]]
 

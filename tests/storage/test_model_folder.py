@@ -64,7 +64,7 @@ def test_a_hub_name_loads_from_the_hubs_cache(copy, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda c: c.update(format_version=3), "upgrade fairseq-paraphrase"),
+        (lambda c: c.update(format_version=99), "upgrade fairseq-paraphrase"),
         (lambda c: c.pop("networks"), "not a paraphraser's config"),
         (lambda c: c["networks"]["generator"].update(arch="roberta"), "'roberta' is none of"),
         (lambda c: c["networks"]["generator"].update(conv_dim=8), "the weights do not fit"),

@@ -172,7 +172,7 @@ def test_the_schedule_fits_the_time_and_fills_it(unit, seconds_per_update, per_e
 def test_only_much_data_on_a_gpu_gets_the_wide_model(data, unit):
     def width(examples, gpu):
         flags = Recipe(unit, examples, gpu).model_flags()
-        return build_run([data / "bin", *flags])[1].encoder.embed_tokens.embedding_dim
+        return build_run([data / "bin", *flags])[1].encoder.embed_tokens.weight.size(1)
 
     assert [width(5000, True), width(10**5, False), width(10**5, True)] == [192, 192, 512]
 
