@@ -8,6 +8,7 @@ compat.apply()
 for _module in (
     "models.convs2s",
     "models.pretrained_generator",
+    "models.pretrained_vqvae",
     "models.residual_vqvae",
     "models.unsupervised_transformer",
     "optimizer",

@@ -13,8 +13,6 @@ open=$1 out=$2 ready=$root/fairseq_paraphrase/ready
 export PYTHONPATH=$root:$root/scripts
 plugin=(--user-dir "$root/fairseq_paraphrase" --task adversarial_paraphrase)
 objective=(--criterion penalized_nll)
-products=$(python -c 'import platform, torch
-print("int8" if platform.machine() == "x86_64" and not torch.cuda.is_available() else "auto")')
 mkdir -p "$out"
 
 step() { python -m "default_model.$1" "${@:2}"; }
@@ -23,7 +21,7 @@ step() { python -m "default_model.$1" "${@:2}"; }
 adapt() {
   train_once "$out/$1" "$out/$1/data/bin" --arch pretrained_generator \
     --pretrained-model facebook/bart-base --adapter-rank 24 --dropout 0 --sampled-softmax 2000 \
-    --cpu-products "$products" --discriminator-arch conv_token_discriminator_tiny \
+    --cpu-products "$(adapter_products)" --discriminator-arch conv_token_discriminator_tiny \
     --generator-pretrain-epochs 2 --discriminator-pretrain-epochs 0 --adversarial-rounds 0 \
     --adam-betas '(0.9,0.98)' $(falling_rate "$2" "$3") --max-tokens 400 \
     --required-batch-size-multiple 1 --truncate-training 64 "${@:4}"

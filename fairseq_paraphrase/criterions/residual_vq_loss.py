@@ -51,8 +51,8 @@ class ResidualVqLoss(TaskCriterion):
             figures = {
                 "alpha": alpha.item(),
                 "commitment": commitment.item(),
-                "code_perplexity": model.encoder.codebook.perplexity(),
-                "live_codes": model.encoder.codebook.live_share(),
+                "code_perplexity": model.codebook.perplexity(),
+                "live_codes": model.codebook.live_share(),
             }
             log |= {name: tokens * value for name, value in figures.items()}
         return loss, tokens, log | {"loss": loss.item()}

@@ -23,12 +23,17 @@ VECTOR_WEIGHTS = (0.0, 0.01, 0.03, 0.1, 0.3)  # of the hundreds of features afte
 
 
 def pair_features(system: System, pairs: Sequence[RatedPair]) -> np.ndarray:
-    """log P(y|x) and log P(x|y), in total and per token, then the two encodings compared."""
+    """log P(y|x) and log P(x|y), in total and per token, then the two encodings compared.
+
+    As in the paper, only a model with a latent of a fixed size gets the help of its encodings.
+    """
     first, second = [pair.first for pair in pairs], [pair.second for pair in pairs]
     columns = []
     for sides in ((first, second), (second, first)):
         total, tokens = np.array(system.log_probabilities(list(zip(*sides, strict=True)))).T
         columns += [total, total / tokens]
+    if not system.has_fixed_latent:
+        return np.column_stack(columns)
     u, v = system.features(first), system.features(second)
     cosine = (u * v).sum(axis=1) / (np.linalg.norm(u, axis=1) * np.linalg.norm(v, axis=1) + 1e-12)
     return np.column_stack([*columns, cosine, np.abs(u - v), u * v])
@@ -41,7 +46,8 @@ def weigh_vectors(features: np.ndarray, weight: float) -> np.ndarray:
 def fit(estimator: Any, features: np.ndarray, values: np.ndarray) -> Any:
     """Cross-validation on the training set decides how much the long vectors may count."""
     steps = [("scale", StandardScaler()), ("weigh", FunctionTransformer(weigh_vectors))]
-    grid = {"weigh__kw_args": [{"weight": weight} for weight in VECTOR_WEIGHTS]}
+    weights = VECTOR_WEIGHTS if features.shape[1] > SUMMARIES else VECTOR_WEIGHTS[:1]
+    grid = {"weigh__kw_args": [{"weight": weight} for weight in weights]}
     folds = KFold(FOLDS, shuffle=True, random_state=1)
     search = GridSearchCV(Pipeline([*steps, ("fit", estimator)]), grid, cv=folds)
     return search.fit(features, values)

@@ -20,6 +20,7 @@ from fairseq_paraphrase import settings
 from fairseq_paraphrase.errors import InputError, exit_on_input_error
 from fairseq_paraphrase.hub import WEIGHTS, Base, model_file
 from fairseq_paraphrase.networks.output_loss import token_nll
+from fairseq_paraphrase.networks.pretrained import autoencoder
 from fairseq_paraphrase.networks.pretrained.adapters import fill_for_training
 from fairseq_paraphrase.networks.pretrained.encoder_decoder import Decoding, EncoderDecoder
 from fairseq_paraphrase.networks.pretrained.families import Shape, shape_of
@@ -36,17 +37,21 @@ DESCRIPTION = "description"  # the buffer in which a checkpoint names its shape 
 
 
 @dataclass
-class PretrainedGeneratorConfig(FairseqDataclass):
+class PretrainedConfig(FairseqDataclass):
     pretrained_model: str = field(
         default=BART, metadata={"help": "a BART or T5, or a model folder made from one"}
     )
     adapter_rank: int = settings.count(16, "of the adapter; 0 trains the whole model", least=0)
+    dropout: float = settings.fraction(0.1, "of each block's output")
+    sampled_softmax: int = settings.sampled_softmax()
+
+
+@dataclass
+class PretrainedGeneratorConfig(PretrainedConfig):
     # fairseq's argument parser understands Optional, but not "str | None".
     prompt: Optional[str] = field(  # noqa: UP045
         default=None, metadata={"help": "what it reads around each source: 'paraphrase: {}'"}
     )
-    dropout: float = settings.fraction(0.1, "of each block's output")
-    sampled_softmax: int = settings.sampled_softmax()
 
 
 class Origin(NamedTuple):
@@ -55,7 +60,7 @@ class Origin(NamedTuple):
     rank: int
 
 
-def origin_of(config: PretrainedGeneratorConfig, symbols: Sequence[str]) -> Origin:
+def origin_of(config: PretrainedConfig, symbols: Sequence[str]) -> Origin:
     """A folder of ours goes on learning what it has learnt: its adapter, or all its weights."""
     model, rank = config.pretrained_model, config.adapter_rank
     described = read_config(model)
@@ -68,15 +73,15 @@ def origin_of(config: PretrainedGeneratorConfig, symbols: Sequence[str]) -> Orig
         raise InputError(f"is no {ARCH}, or the data was not prepared with --tokenizer {model}")
     trained = {name.removeprefix("generator.network."): it for name, it in weights.items()}
     ranks = (len(it) for name, it in trained.items() if name.endswith(".down"))
+    stored.pop(autoencoder.KEY, None)  # its bottleneck stays behind
     return Origin(stored, trained, next(ranks, 0))
 
 
-@register_model(ARCH, dataclass=PretrainedGeneratorConfig)
-class PretrainedGenerator(FairseqEncoderDecoderModel):
+class PretrainedModel(FairseqEncoderDecoderModel):
     """The checkpoints of an adapter hold none of its base's weights."""
 
-    def __init__(self, config: PretrainedGeneratorConfig, language: Language) -> None:
-        dictionary = language.dictionary
+    def __init__(self, config: Any, language: Language) -> None:
+        self.config, dictionary = config, language.dictionary
         try:
             origin = origin_of(config, dictionary.symbols)
         except InputError as error:
@@ -88,11 +93,9 @@ class PretrainedGenerator(FairseqEncoderDecoderModel):
         network.register_buffer("token_ids", trained["token_ids"].int())
         network.load_state_dict(trained, strict=False)
 
-        prompt = config.prompt and checked_prompt(config.prompt)
-        reader: Any = Prompted(network, language, prompt) if prompt else network
+        reader, described = self.reading(network, language)
         super().__init__(Encoder(network, dictionary, reader), Decoder(network, dictionary))
-        self.config, self.network = config, network
-        self.stored = origin.settings | ({"prompt": prompt} if prompt else {})
+        self.network, self.stored = network, origin.settings | described
         if not origin.rank:  # it is trained whole, and will need its base no more
             self.stored.pop("base", None)
         text = json.dumps(self.stored).encode()
@@ -100,17 +103,25 @@ class PretrainedGenerator(FairseqEncoderDecoderModel):
 
     @classmethod
     @exit_on_input_error()
-    def build_model(cls, args: Any, task: Any) -> "PretrainedGenerator":
-        config = settings.read_config(PretrainedGeneratorConfig, args)
+    def build_model(cls, args: Any, task: Any) -> "PretrainedModel":
+        config = settings.read_config(settings.dataclass_of(cls), args)
         return cls(config, Language(settings.shared_dictionary(task), task.subwords))
+
+    def reading(self, network: EncoderDecoder, language: Language) -> tuple[Any, dict[str, Any]]:
+        """The network as it reads a source, and the settings that a model folder needs for that."""
+        raise NotImplementedError
 
     def as_network(self) -> Any:
         return self.encoder.reader
 
     def token_nll(self, net_input: dict[str, Tensor], target: Tensor) -> Tensor:
         """-log P of each target token (B x T, 0 at padding)."""
-        source, weight = net_input["src_tokens"], self.network.output.weight
+        source = net_input["src_tokens"]
         (features,) = self.as_network().features(source, [net_input["prev_output_tokens"]])
+        return self.nll_from(features, source, target)
+
+    def nll_from(self, features: Tensor, source: Tensor, target: Tensor) -> Tensor:
+        weight = self.network.output.weight
         output = Dense(weight, weight.new_zeros(len(weight)))
         samples = self.config.sampled_softmax if self.training else 0
         return token_nll(features, output, target, source, PAD, samples)
@@ -125,6 +136,15 @@ class PretrainedGenerator(FairseqEncoderDecoderModel):
                 name = self.config.pretrained_model
                 raise InputError(f"{name} has other weights than the adapter was trained on")
             state_dict[DESCRIPTION] = self.get_buffer(DESCRIPTION)
+
+
+@register_model(ARCH, dataclass=PretrainedGeneratorConfig)
+class PretrainedGenerator(PretrainedModel):
+    def reading(self, network: EncoderDecoder, language: Language) -> tuple[Any, dict[str, Any]]:
+        if not self.config.prompt:
+            return network, {}
+        prompt = checked_prompt(self.config.prompt)
+        return Prompted(network, language, prompt), {"prompt": prompt}
 
 
 def description_in(weights: Mapping[str, Tensor], prefix: str = "") -> dict[str, Any]:
@@ -146,7 +166,7 @@ class Encoder(FairseqEncoder):
     """This and the decoder are for fairseq's search. The model itself owns the network."""
 
     def __init__(self, network: EncoderDecoder, dictionary: Any, reader: Any) -> None:
-        """``reader`` is the network, inside its prompt if it has one."""
+        """``reader`` is the network, with its prompt or its bottleneck if it has one."""
         super().__init__(dictionary)
         self.__dict__.update(reader=reader, embed_tokens=network.embed_tokens)
 

@@ -13,8 +13,8 @@ from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.models.network_model import NetworkModel
 from fairseq_paraphrase.models.stamp import add_stamp, check_stamp
 from fairseq_paraphrase.networks.common_words import CommonWordDrop
-from fairseq_paraphrase.networks.quantizer import Codebook
-from fairseq_paraphrase.networks.vqvae import Quantization, VqvaeNetwork
+from fairseq_paraphrase.networks.quantizer import Codebook, Quantization
+from fairseq_paraphrase.networks.vqvae import VqvaeNetwork
 
 NAME = "residual_vqvae_transformer"
 BottleneckChoice = ChoiceEnum(["residual", "vq", "continuous"])
@@ -96,6 +96,10 @@ class ResidualVqvae(TransformerModel):
         shape = config.codebook_size, config.embed_dim // config.latent_heads
         continuous = str(config.bottleneck) == "continuous"
         self.encoder.codebook = None if continuous else Codebook(*shape, config.codebook_decay)
+
+    @property
+    def codebook(self) -> Codebook | None:
+        return self.encoder.codebook
 
     def as_network(self, **parts: Any) -> Any:
         return super().as_network(drop_common=self.drop_common)

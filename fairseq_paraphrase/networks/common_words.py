@@ -1,5 +1,6 @@
 """Hiding a sentence's common words from an encoder, so that a decoder must choose its own."""
 
+from collections.abc import Collection
 from typing import Any
 
 import torch
@@ -20,7 +21,14 @@ class CommonWordDrop(nn.Module):
     continues: Tensor  # V: joins the piece before it into a longer word
     continued: Tensor  # V: joins the piece after it
 
-    def __init__(self, dictionary: Any, words: int, rate: float, never: str) -> None:
+    def __init__(
+        self,
+        dictionary: Any,
+        words: int,
+        rate: float,
+        never: str = "",
+        only: Collection[str] | None = None,
+    ) -> None:
         super().__init__()
         self.rate, self.pad = rate, dictionary.pad()
         finder, kept = WordFinder(dictionary.symbols), never.lower().split()
@@ -31,21 +39,24 @@ class CommonWordDrop(nn.Module):
         digits = torch.tensor([any(map(str.isdigit, word)) for word in spelt])
         common = starts & ~continued & letters & ~digits
         common &= common.cumsum(0) <= words  # fairseq's dictionaries list the commonest first
-        common &= torch.tensor([word not in kept for word in spelt])
+        common &= torch.tensor([it not in kept and (only is None or it in only) for it in spelt])
         self.register_buffer("common", common, persistent=False)
         self.register_buffer("continues", ~starts & (letters | digits), persistent=False)
         self.register_buffer("continued", continued, persistent=False)
 
+    def is_whole(self, tokens: Tensor) -> Tensor:
+        """Which tokens join neither of their neighbours into a longer word."""
+        return ~self.continues[tokens.roll(-1, 1)] & ~self.continued[tokens.roll(1, 1)]
+
     def forward(self, tokens: Tensor) -> Tensor:
         """The remaining tokens, padded on the left. End marks remain."""
-        whole = ~self.continues[tokens.roll(-1, 1)] & ~self.continued[tokens.roll(1, 1)]
         real = tokens.ne(self.pad)
         if self.training:
             draws = torch.rand(len(tokens), tokens.size(1) + 1, device=tokens.device)
             chosen = draws[:, 1:] < draws[:, :1].sqrt()
         else:
             chosen = repeatable_draws(tokens, real) < self.rate
-        stays = real & ~(self.common[tokens] & whole & chosen)
+        stays = real & ~(self.common[tokens] & self.is_whole(tokens) & chosen)
         order = stays.to(torch.uint8).argsort(dim=1, stable=True)
         return tokens.where(stays, self.pad).gather(1, order)[:, -int(stays.sum(1).max()) :]
 

@@ -98,9 +98,6 @@ class ConvNetwork:
         keys, values = (part.transpose(0, 1).contiguous() for part in (keys, values))
         return Memory(source, keys, values, mask[:, None])
 
-    def vectors(self, source: Tensor) -> tuple[Tensor, Tensor]:
-        return self.encode(source).keys, source.eq(PAD)
-
     def features(
         self, source: Tensor, prefixes: Sequence[Tensor], sentences: Tensor | None = None
     ) -> list[Tensor]:

@@ -39,9 +39,6 @@ class Network(Searchable, Protocol):
     @property
     def takes_hint(self) -> bool: ...
 
-    def vectors(self, source: Tensor) -> tuple[Tensor, Tensor]:
-        """The encoder's output (B x S x C), and which of it is padding (B x S)."""
-
     def features(
         self, source: Tensor, prefixes: Sequence[Tensor], sentences: Tensor | None = None
     ) -> list[Tensor]:

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from fairseq_paraphrase.networks.network import Decoding, Network
+from fairseq_paraphrase.networks.network import Decoding
+from fairseq_paraphrase.networks.pretrained.encoder_decoder import EncoderDecoder
 from fairseq_paraphrase.prompts import filled
 from fairseq_paraphrase.tokenizers.language import Language
 from fairseq_paraphrase.tokenizers.vocabulary import EOS, PAD
 
 
 class Prompted:
-    def __init__(self, network: Network, language: Language, prompt: str) -> None:
+    def __init__(self, network: EncoderDecoder, language: Language, prompt: str) -> None:
         self.network, self.language, self.prompt = network, language, prompt
         self.output, self.takes_hint = network.output, network.takes_hint
         self.most_positions = network.most_positions - len(language.encode(prompt))

@@ -1,7 +1,7 @@
 """Vector quantisation with one moving-average codebook (van den Oord et al.)."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -9,6 +9,13 @@ from torch import Tensor, nn
 # Vectors and codes that are compared at once. On a CPU their scores stay in the cache.
 CPU_BLOCK, GPU_BLOCK = (1024, 1024), (2048, 65_536)
 IDLE_PASSES = 20  # a code is dead when this many vectors per code have gone by without it
+
+
+class Quantization(NamedTuple):
+    vectors: Tensor  # N x D: each head of each latent that is no padding
+    quantized: Tensor  # N x D: their nearest codes
+    indices: Tensor  # N
+    alpha: Tensor  # the weight of the continuous path
 
 
 @torch.no_grad()
@@ -49,6 +56,16 @@ def residual_mix(vectors: Tensor, quantized: Tensor, alpha: Tensor) -> Tensor:
     """z = alpha e + (1 - alpha) q(e), where q passes its gradient straight through to e."""
     straight_through = vectors + (quantized - vectors).detach()
     return alpha * vectors + (1 - alpha) * straight_through
+
+
+def through_codebook(
+    latents: Tensor, real: Tensor, codes: Tensor, alpha: Tensor
+) -> tuple[Tensor, Quantization]:
+    """Mixes each head of the latents (B x S x C) that are ``real`` with its nearest code."""
+    heads = latents[real].view(-1, codes.size(1))
+    found = Quantization(heads, *quantize(heads, codes), alpha)
+    mixed = residual_mix(heads, found.quantized, alpha).to(latents.dtype)
+    return latents.masked_scatter(real[:, :, None], mixed), found
 
 
 class Codebook(nn.Module):

@@ -28,15 +28,6 @@ class StockNetwork:
         encoded = self.model.encoder(source[order], src_lengths=lengths)
         return self.model.encoder.reorder_encoder_out(encoded, order.argsort())
 
-    def vectors(self, source: Tensor) -> tuple[Tensor, Tensor]:
-        encoded = self.encode(source)
-        if not isinstance(encoded, dict):  # LSTM
-            return encoded[0].transpose(0, 1), encoded[3].T
-        vectors, padding = encoded["encoder_out"][0], encoded["encoder_padding_mask"]
-        if isinstance(padding, list):  # Transformer
-            return vectors.transpose(0, 1), padding[0]
-        return vectors, source.eq(PAD)
-
     def features(
         self, source: Tensor, prefixes: Sequence[Tensor], sentences: Tensor | None = None
     ) -> list[Tensor]:

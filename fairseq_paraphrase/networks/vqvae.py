@@ -14,20 +14,13 @@ from fairseq_paraphrase.networks import checklist
 from fairseq_paraphrase.networks.common_words import CommonWordDrop
 from fairseq_paraphrase.networks.dropout import dropout
 from fairseq_paraphrase.networks.network import MAX_POSITIONS
-from fairseq_paraphrase.networks.quantizer import quantize, residual_mix
+from fairseq_paraphrase.networks.quantizer import Quantization, through_codebook
 from fairseq_paraphrase.networks.transformer import KeysAndValues, Layer, Norm, sinusoids
 from fairseq_paraphrase.networks.weights import Dense, Weights
 from fairseq_paraphrase.tokenizers.vocabulary import PAD
 
 Embed = Callable[[Tensor], Tensor]  # from tokens to the decoder's input, without their places
 ByLayer = dict[int, KeysAndValues]
-
-
-class Quantization(NamedTuple):
-    vectors: Tensor  # N x D: each head of each latent that is no padding
-    quantized: Tensor  # N x D: their nearest codes
-    indices: Tensor  # N
-    alpha: Tensor  # the weight of the continuous path
 
 
 class Memory(NamedTuple):
@@ -62,6 +55,7 @@ class VqvaeNetwork:
         self.scale, self.drop_rate, std = math.sqrt(width), drop_rate, width**-0.5
         self.embeddings = encoder.embeddings("embed_tokens", len(dictionary), width, std)
         self.slots = None
+        self.latent_positions = slots
         if slots:
             self.slots = encoder.take("slots", slots, width, start=lambda it: it.normal_(std=std))
         self.positions = sinusoids(MAX_POSITIONS + slots + PAD + 2, width).to(self.embeddings)
@@ -107,10 +101,8 @@ class VqvaeNetwork:
         latents, real = self.encoder_norm(states[:, kept]), real[:, kept]
         if self.codes is None:
             return Memory(source, latents, real, {})
-        heads = latents[real].view(-1, self.codes.size(1))
-        found = Quantization(heads, *quantize(heads, self.codes), self.alpha)
-        mixed = residual_mix(heads, found.quantized, self.alpha).to(latents.dtype)
-        return Memory(source, latents.masked_scatter(real[:, :, None], mixed), real, {}, found)
+        latents, found = through_codebook(latents, real, self.codes, self.alpha)
+        return Memory(source, latents, real, {}, found)
 
     def encode(self, source: Tensor) -> Memory:
         memory = self.latents(source)

@@ -49,6 +49,10 @@ def stored_model_of(path: Path, state: dict[str, Any], data: Path | None) -> Sto
     task, weights = state["cfg"]["task"], dict(state["model"])
     is_pair = any(name.startswith("generator.") for name in weights)
     check_format_version(path, int(weights.get("format_version", 1)), stamp.FORMAT_VERSION)
+    if is_pair:
+        weights["generator.dictionary_checksum"] = weights["dictionary_checksum"]
+    else:
+        weights = {f"generator.{name}": tensor for name, tensor in weights.items()}
     try:
         if f"generator.{DESCRIPTION}" in weights:
             networks = {"generator": description_in(weights, "generator.")}
@@ -60,10 +64,6 @@ def stored_model_of(path: Path, state: dict[str, Any], data: Path | None) -> Sto
             networks["discriminator"] = describe(state["task_state"]["discriminator"])
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    if is_pair:
-        weights["generator.dictionary_checksum"] = weights["dictionary_checksum"]
-    else:
-        weights = {f"generator.{name}": tensor for name, tensor in weights.items()}
     weights = {name: tensor for name, tensor in weights.items() if name.split(".")[0] in networks}
 
     folder = find_data(path, data or Path(utils.split_paths(task["data"])[0]))

@@ -36,6 +36,8 @@ def write_for_transformers(model: StoredModel, out: Path, half: bool, overwrite:
         raise InputError(
             f"{model.origin}: --format transformers is for a pretrained_generator that keeps case"
         )
+    if model.is_pretrained_autoencoder:
+        raise InputError(f"{model.origin}: has a bottleneck, which transformers cannot run")
     shape = Shape(**model.networks["generator"]["shape"])
     with replacing_entries(out, ENTRIES) as new:
         write_pieces = bart_pieces if shape.family == "bart" else t5_pieces

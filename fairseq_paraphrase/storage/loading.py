@@ -6,6 +6,7 @@ from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.networks.conv import ConvNetwork, DiscriminatorNetwork
 from fairseq_paraphrase.networks.copying import CopyNetwork
 from fairseq_paraphrase.networks.network import Network
+from fairseq_paraphrase.networks.pretrained import autoencoder
 from fairseq_paraphrase.networks.pretrained.loading import ARCH as PRETRAINED
 from fairseq_paraphrase.networks.pretrained.loading import load_encoder_decoder
 from fairseq_paraphrase.networks.prompted import Prompted
@@ -46,6 +47,10 @@ def load_network(
                 key.removeprefix(f"{name}.network."): it for key, it in model.weights.items()
             }
             network = load_encoder_decoder(settings, trained, len(dictionary), int8).to(device)
+            if own_settings := settings.get(autoencoder.KEY):
+                trained = {key.removeprefix(f"{name}."): it for key, it in trained.items()}
+                loaded = autoencoder.load_autoencoder(network, own_settings, trained, dictionary)
+                return loaded.to(device)
             return Prompted(network, sides[0], model.prompt) if model.prompt else network
         if arch == TRANSFORMERS:
             prompt = settings.get("prompt", model.prompt)

@@ -12,6 +12,7 @@ from torch import Tensor
 from fairseq_paraphrase import __version__
 from fairseq_paraphrase.errors import MISREADINGS, InputError, check_format_version
 from fairseq_paraphrase.formats.folders import replacing_entries
+from fairseq_paraphrase.networks.pretrained import autoencoder
 from fairseq_paraphrase.networks.pretrained.loading import ARCH as PRETRAINED
 from fairseq_paraphrase.networks.transformers.loading import ARCH as TRANSFORMERS
 from fairseq_paraphrase.prompts import checked_prompt
@@ -34,7 +35,8 @@ from fairseq_paraphrase.tokenizers.transformers_tokenizer import read_sides
 from fairseq_paraphrase.tokenizers.vocabulary import Vocabulary
 from fairseq_paraphrase.tuning import FOR_PRETRAINED, Tuning, tuning_with
 
-FORMAT_VERSION = 3  # adds the prompt, and round trips of transformers models
+# Version 3 adds the prompt and round trips of transformers models, and 4 the pretrained VQ-VAE.
+FORMAT_VERSION = 4
 LONGEST_FOR_TRANSFORMERS = 64  # tokens of input; such a model does not say what it was trained on
 
 
@@ -66,6 +68,17 @@ class StoredModel:
         return self.networks["generator"].get("arch") == TRANSFORMERS
 
     @property
+    def is_pretrained_autoencoder(self) -> bool:
+        return autoencoder.KEY in self.networks["generator"]
+
+    @property
+    def format_version(self) -> int:
+        """The earliest that can hold it, so that earlier releases open all that they can."""
+        if self.is_pretrained_autoencoder:
+            return 4
+        return 3 if self.prompt or self.is_transformers else 2
+
+    @property
     def tuning(self) -> Tuning:
         try:
             return tuning_with(self.own_tuning, FOR_PRETRAINED if self.is_pretrained else Tuning())
@@ -83,6 +96,8 @@ class StoredModel:
         if self.round_trip or not self.is_pretrained:
             kind = "a round trip" if self.round_trip else "a model that was trained from nothing"
             raise InputError(f"{self.origin}: takes no prompt, as it is {kind}")
+        if self.is_pretrained_autoencoder:
+            raise InputError(f"{self.origin}: takes no prompt, as it is an auto-encoder")
         self.prompt = checked_prompt(prompt)
 
 
@@ -156,8 +171,7 @@ def write_folder(model: StoredModel, card: str, out: Path, overwrite: bool) -> N
     check_model_destination(out, overwrite)
     config = {
         "format": FORMAT,
-        # Earlier releases can open a folder that has nothing new.
-        "format_version": FORMAT_VERSION if model.prompt or model.is_transformers else 2,
+        "format_version": model.format_version,
         "written_by": __version__,
         "longest_input": model.longest_input,
         "networks": model.networks,

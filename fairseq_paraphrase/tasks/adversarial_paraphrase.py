@@ -22,7 +22,7 @@ from fairseq_paraphrase.generators.native.shortlist import COMMON_TOKENS, Shortl
 from fairseq_paraphrase.models import bart
 from fairseq_paraphrase.models.adversarial_pair import AdversarialPair
 from fairseq_paraphrase.models.convs2s import SENTENCE_DISCRIMINATOR
-from fairseq_paraphrase.models.pretrained_generator import PretrainedGenerator
+from fairseq_paraphrase.models.pretrained_vqvae import NAME as PRETRAINED_VQVAE
 from fairseq_paraphrase.networks import precision
 from fairseq_paraphrase.networks.stock import network_of
 from fairseq_paraphrase.schedule import Objective, Phase, Schedule
@@ -53,6 +53,8 @@ class AdversarialParaphraseTask(ParaphraseTask):
 
     def new_model(self, cfg: Any, from_checkpoint: bool) -> AdversarialPair:
         objective = self.objective
+        if cfg._name == PRETRAINED_VQVAE:
+            raise InputError(f"--arch {PRETRAINED_VQVAE} needs --task vq_autoencoding")
         if from_checkpoint:  # then the flags are fairseq-generate's, and not those of the training
             shape = self.state_dict().get("discriminator", {})
             by_sentence = str(shape.get("_name")).startswith(SENTENCE_DISCRIMINATOR)
@@ -76,8 +78,6 @@ class AdversarialParaphraseTask(ParaphraseTask):
             if self.cfg.pretrained_bart:
                 self.start_from_vectors(discriminator)
                 bart.take_weights(generator, self.cfg.pretrained_bart)
-            elif isinstance(generator, PretrainedGenerator):
-                self.start_from_vectors(discriminator)
             else:
                 self.start_from_vectors(generator, discriminator)
             if str(self.cfg.cpu_products) == "int8":

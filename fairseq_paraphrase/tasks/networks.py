@@ -41,7 +41,7 @@ def train_in_int8(generator: Any, run: Any) -> None:
     if on_gpu or not int8.is_available(torch.device("cpu")):
         raise InputError("--cpu-products int8 needs a run on an x86 CPU")
     if not adapters.use_int8_products(generator):
-        raise InputError(f"--cpu-products int8 needs --arch {PRETRAINED} with an adapter")
+        raise InputError(f"--cpu-products int8 needs a model with an adapter, such as {PRETRAINED}")
 
 
 def take_settings(cfg: Any, folder: Path) -> None:

@@ -18,6 +18,7 @@ from fairseq_paraphrase.errors import InputError, exit_on_input_error
 from fairseq_paraphrase.formats.text import BOM
 from fairseq_paraphrase.generators.native.greedy import draw_columns, evaluating, greedy_decode
 from fairseq_paraphrase.generators.native.shortlist import Shortlist
+from fairseq_paraphrase.models.pretrained_generator import PretrainedModel
 from fairseq_paraphrase.networks.stock import network_of
 from fairseq_paraphrase.tasks import validation_bleu
 from fairseq_paraphrase.tasks.config import ParaphraseConfig, configure_run
@@ -29,7 +30,7 @@ logger = logging.getLogger(__name__)
 
 class ParaphraseTask(TranslationTask):
     criterion: str  # the only one that it trains with
-    family: str  # of the architectures that it takes, unless it builds its model itself
+    families: tuple[str, ...]  # of the architectures that it takes, unless it builds its own model
     scores = ("bleu", "source_bleu")  # that validation logs
 
     def __init__(self, cfg: ParaphraseConfig, src_dict: Any, tgt_dict: Any) -> None:
@@ -90,8 +91,9 @@ class ParaphraseTask(TranslationTask):
 
     def new_model(self, cfg: Any, from_checkpoint: bool) -> Any:
         model = FairseqTask.build_model(self, cfg, from_checkpoint)
-        if not isinstance(model, models.MODEL_REGISTRY[self.family]):
-            raise InputError(f"--task {self.cfg._name} needs --arch {self.family}, _small or _tiny")
+        if not isinstance(model, tuple(models.MODEL_REGISTRY[it] for it in self.families)):
+            names = ", or ".join([f"{self.families[0]}, _small or _tiny", *self.families[1:]])
+            raise InputError(f"--task {self.cfg._name} needs --arch {names}")
         if not from_checkpoint:
             self.start_from_vectors(model)
         return model
@@ -204,7 +206,8 @@ class ParaphraseTask(TranslationTask):
                 metrics.log_derived("ibleu", validation_bleu.ibleu_of)
 
     def start_from_vectors(self, *networks: Any) -> None:
-        """Fill the networks' token embeddings as ``--embeddings`` asks."""
+        """Fill the token embeddings as ``--embeddings`` asks. A pretrained model has its own."""
+        networks = tuple(it for it in networks if not isinstance(it, PretrainedModel))
         mode = str(self.cfg.embeddings)
         vectors = None if mode == "random" else load_vectors(self.tokenizer_folder)
         if vectors is None or self.subwords is None:

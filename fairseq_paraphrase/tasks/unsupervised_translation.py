@@ -53,7 +53,7 @@ def denoising_weight(updates: int, decay: int) -> float:
 class UnsupervisedTranslationTask(ParaphraseTask):
     """Training and validation read each side as text of its own. Generating translates."""
 
-    criterion, family = BACK_TRANSLATION, NAME
+    criterion, families = BACK_TRANSLATION, (NAME,)
     scores = ("round_trip_bleu", "source_bleu")
 
     def __init__(self, cfg: UnsupervisedTranslationConfig, src_dict: Any, tgt_dict: Any) -> None:

@@ -6,29 +6,38 @@ from typing import Any
 
 import torch
 from fairseq.data import LanguagePairDataset, data_utils
+from fairseq.dataclass import ChoiceEnum
 from fairseq.tasks import register_task
 from omegaconf import II
 from torch import Tensor
 
+from fairseq_paraphrase import compat
 from fairseq_paraphrase.data.noise import DenoisingPairs, Noise
 from fairseq_paraphrase.data.views import paired
 from fairseq_paraphrase.errors import InputError
-from fairseq_paraphrase.models.residual_vqvae import NAME
+from fairseq_paraphrase.models import pretrained_vqvae, residual_vqvae
+from fairseq_paraphrase.settings import flag
 from fairseq_paraphrase.tasks.config import ParaphraseConfig
+from fairseq_paraphrase.tasks.networks import train_in_int8
 from fairseq_paraphrase.tasks.paraphrase import ParaphraseTask
 from fairseq_paraphrase.tokenizers.word_starts import WordFinder
+
+ProductChoice = ChoiceEnum(["float32", "int8"])
 
 
 @dataclass
 class VqAutoencodingConfig(ParaphraseConfig):
     seed: int = II("common.seed")
+    cpu_products: ProductChoice = flag(  # type: ignore[valid-type]
+        "float32", "type of training's products on a CPU; int8 is for adapters only"
+    )
 
 
 @register_task("vq_autoencoding", dataclass=VqAutoencodingConfig)
 class VqAutoencodingTask(ParaphraseTask):
     """Trains on the source side alone. Other splits keep their targets, where they have any."""
 
-    criterion, family = "residual_vq_loss", NAME
+    criterion, families = "residual_vq_loss", (residual_vqvae.NAME, pretrained_vqvae.NAME)
 
     def __init__(self, cfg: VqAutoencodingConfig, src_dict: Any, tgt_dict: Any) -> None:
         super().__init__(cfg, src_dict, tgt_dict)
@@ -61,6 +70,8 @@ class VqAutoencodingTask(ParaphraseTask):
 
     def new_model(self, cfg: Any, from_checkpoint: bool) -> Any:
         model = super().new_model(cfg, from_checkpoint)
+        if not from_checkpoint and str(self.cfg.cpu_products) == "int8":
+            train_in_int8(model, compat.run_config(self.cfg))
         self.noise = Noise(self.noise.words, model.config.word_drop, model.config.word_shuffle)
         return model
 
@@ -70,7 +81,7 @@ class VqAutoencodingTask(ParaphraseTask):
 
     def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
         super().optimizer_step(optimizer, model, update_num)
-        if (codebook := model.encoder.codebook) is not None:
+        if (codebook := model.codebook) is not None:
             batches = gather_from_ranks(self.assignments, codebook.codes.device)
             self.assignments = []
             codebook.update(*map(torch.cat, zip(*batches, strict=True)))

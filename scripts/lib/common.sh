@@ -99,3 +99,9 @@ small_unsupervised() {
   echo --arch unsupervised_transformer_small "$(falling_rate 2e-3 "$1")" --max-tokens 500 \
     --truncate-training 48 --back-translation-from $(($1 / 5)) --denoising-decay $(($1 / 2))
 }
+
+# adapter_products: the fastest --cpu-products for an adapter on this machine.
+adapter_products() {
+  python -c 'import platform, torch
+print("int8" if platform.machine() == "x86_64" and not torch.cuda.is_available() else "float32")'
+}

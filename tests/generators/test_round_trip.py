@@ -100,7 +100,7 @@ def test_the_evaluations_take_it_like_any_model(trip, tmp_path, command):
         for it in (0, generated["temperature"], 5)
     )
     assert cold > 45 > found > 15 > hot
-    assert engine.features([TEXT, "a"])[0] == pytest.approx(engine.features([TEXT])[0], abs=1e-4)
+    assert not engine.has_fixed_latent
 
 
 def as_in_fairseq_0_9(path, monkeypatch):

@@ -74,7 +74,6 @@ def test_a_search_gives_each_output_the_probability_that_scoring_does(family, fo
     for source, own in zip(sources, found, strict=True):
         scores = engine.score_tokens([(source, it.tokens) for it in own])
         assert [it.score for it in own] == pytest.approx([it.per_token for it in scores], abs=1e-3)
-    assert engine.features(TEXTS)[2] == pytest.approx(engine.features(TEXTS[2:])[0], abs=1e-4)
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -60,6 +60,7 @@ class Engine:
         self.encode, self.decode = self.language.encode, self.language.decode
         self.most_tokens = self.network.most_positions - 2
         self.longest_input = min(model.longest_input, self.most_tokens)
+        self.has_fixed_latent = bool(getattr(self.network, "latent_positions", 0))
         self.scale = 1 if self.device.type == "cpu" else 8  # of batches
 
     @cached_property
@@ -184,19 +185,16 @@ class Engine:
         return self.in_batches(judge, pairs, [max(map(len, pair)) + 1 for pair in pairs], 4000)
 
     def features(self, texts: Sequence[str]) -> np.ndarray:
-        """The mean of the encoder's output vectors for each text: N x C."""
+        """The mean of each text's latent vectors (N x C), if the model ``has_fixed_latent``."""
+        network: Any = self.generator
 
         def mean_vectors(batch: list[Tokens]) -> np.ndarray:
-            vectors, padding = self.encoder_vectors(batch)
-            weights = (~padding).float()[:, :, None]
-            return ((vectors * weights).sum(dim=1) / weights.sum(dim=1)).cpu().numpy()
+            vectors, _ = network.vectors(self.pad(batch, left=True))
+            return vectors.mean(dim=1).cpu().numpy()
 
         sentences = list(map(self.encode, texts))
         sizes = [len(tokens) + 1 for tokens in sentences]
         return np.stack(self.in_batches(mean_vectors, sentences, sizes, 3000))
-
-    def encoder_vectors(self, sentences: Sequence[Tokens]) -> tuple[Tensor, Tensor]:
-        return self.generator.vectors(self.pad(sentences, left=True))
 
     def sample(self, texts: Sequence[str], temperature: float, seed: int) -> list[str]:
         """One output for each text, with no steering or filtering. Temperature 0 is greedy."""

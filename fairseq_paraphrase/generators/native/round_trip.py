@@ -84,9 +84,6 @@ class RoundTripEngine(Engine):
         totals = torch.stack([total for total, _ in scores], dim=1) + weights[sentences]
         return totals.logsumexp(dim=1), scores[0][1]
 
-    def encoder_vectors(self, sentences: Sequence[Tokens]) -> tuple[Tensor, Tensor]:
-        return self.translator.vectors(self.translator_input(map(self.decode, sentences)))
-
     def sample_batch(self, sentences: list[Tokens], choose: Choose | None) -> list[str]:
         """One pivot each, drawn like the output."""
         return self.back(self.there(list(map(self.decode, sentences)), choose), choose)

@@ -76,23 +76,42 @@ class EncoderDecoder(nn.Module):
     def output(self) -> Dense:
         return Dense((self.output_tokens or self.embed_tokens).weight)
 
-    def vectors(self, source: Tensor) -> tuple[Tensor, Tensor]:
-        """Unlike the source, these are padded right."""
+    def vectors(self, source: Tensor, slots: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """Unlike the source, these are padded right.
+
+        ``slots`` (N x C) are read before the source, and then only their vectors are given.
+        """
         source = source.gather(1, source.eq(PAD).byte().argsort(dim=1, stable=True))
         source = F.pad(source, (1, 0), value=BOS) if self.is_bart else source
-        states, bias = self.encoder.enter(self.embed_tokens(source))
-        bias = bias + hiding(source.eq(PAD))[:, None, None]
+        embedded, padding, kept = self.embed_tokens(source), source.eq(PAD), slice(None)
+        if slots is not None:
+            embedded = torch.cat([slots.expand(len(source), -1, -1), embedded], dim=1)
+            padding, kept = F.pad(padding, (len(slots), 0)), slice(len(slots))
+        states, bias = self.encoder.enter(embedded)
+        bias = bias + hiding(padding)[:, None, None]
         for layer in self.encoder.layers:
             states = layer(states, bias)
-        return self.encoder.leave(states), source.eq(PAD)
+        return self.encoder.leave(states[:, kept]), padding[:, kept]
 
     def features(
         self, source: Tensor, prefixes: Sequence[Tensor], sentences: Tensor | None = None
     ) -> list[Tensor]:
-        vectors, padding = self.vectors(source)
-        if sentences is not None:
-            vectors, padding = vectors[sentences], padding[sentences]
-        return [Decoding(self, vectors, padding).read(prefix) for prefix in prefixes]
+        return self.decode(*self.vectors(source), prefixes, sentences)
+
+    def decode(
+        self,
+        vectors: Tensor,
+        padding: Tensor,
+        prefixes: Sequence[Tensor],
+        sentences: Tensor | None = None,
+    ) -> list[Tensor]:
+        def read(prefix: Tensor) -> Tensor:
+            decoding = Decoding(self, vectors, padding)
+            if sentences is not None:
+                decoding.keep(sentences)
+            return decoding.read(prefix)
+
+        return list(map(read, prefixes))
 
     def start(self, source: Tensor, overlap: float | None = None) -> "Decoding":
         return Decoding(self, *self.vectors(source))
@@ -143,5 +162,8 @@ class Decoding:
     def select(self, rows: Tensor, sentences: Tensor | None) -> None:
         self.rows = rows if self.rows is None else self.rows[rows]
         if sentences is not None:
-            self.sources = [(keys[sentences], values[sentences]) for keys, values in self.sources]
-            self.bias = self.bias[sentences]
+            self.keep(sentences)
+
+    def keep(self, sentences: Tensor) -> None:
+        self.sources = [(keys[sentences], values[sentences]) for keys, values in self.sources]
+        self.bias = self.bias[sentences]

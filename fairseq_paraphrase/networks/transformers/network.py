@@ -59,10 +59,6 @@ class Seq2SeqNetwork:
         ids = torch.nn.utils.rnn.pad_sequence(rows, True, -1, padding_side=side)
         return ids.clamp(min=0), ids.ge(0)
 
-    def vectors(self, source: Tensor) -> tuple[Tensor, Tensor]:
-        ids, real = self.inputs(source)
-        return self.model.get_encoder()(input_ids=ids, attention_mask=real.long())[0], ~real
-
     def features(
         self, source: Tensor, prefixes: Sequence[Tensor], sentences: Tensor | None = None
     ) -> list[Tensor]:
@@ -70,9 +66,10 @@ class Seq2SeqNetwork:
         return [self.start(source).read(prefix) for prefix in prefixes]
 
     def start(self, source: Tensor, overlap: float | None = None) -> "Decoding":
-        vectors, padding = self.vectors(source)
+        ids, real = self.inputs(source)
+        vectors = self.model.get_encoder()(input_ids=ids, attention_mask=real.long())[0]
         first = source.new_tensor(self.first).expand(len(source), -1)
-        return Seq2SeqDecoding(self, first, ~padding, vectors)
+        return Seq2SeqDecoding(self, first, real, vectors)
 
 
 class ChatNetwork(Seq2SeqNetwork):
@@ -89,10 +86,6 @@ class ChatNetwork(Seq2SeqNetwork):
         options = {"add_generation_prompt": True, "tokenize": False, "enable_thinking": False}
         chat = inner.apply_chat_template(turns, **options)
         return list(inner(chat, add_special_tokens=False).input_ids)
-
-    def vectors(self, source: Tensor) -> tuple[Tensor, Tensor]:
-        ids, real = self.inputs(source)
-        return self.model.base_model(input_ids=ids, attention_mask=real.long())[0], ~real
 
     def start(self, source: Tensor, overlap: float | None = None) -> "Decoding":
         return Decoding(self, *self.inputs(source, "left"))
