@@ -22,6 +22,7 @@ from fairseq_paraphrase.rewriting import pipeline
 from fairseq_paraphrase.rewriting.request import Request, Wanted, require_count
 from fairseq_paraphrase.rewriting.rewriter import Rewriter
 from fairseq_paraphrase.storage.location import Pinned, find_model
+from fairseq_paraphrase.tuning import for_speed
 from fairseq_paraphrase.workers import Workers
 
 if TYPE_CHECKING:
@@ -43,12 +44,15 @@ class Origin(NamedTuple):
     meaning_model: str | None
     check: bool
     prompt: str | None
+    fast: bool = False
 
     def load(self, workers: int | None) -> "Paraphraser":
         engine = load_engine(self.model.find(), self.device, self.exact, self.prompt)
         from fairseq_paraphrase.generators.native.generator import NativeGenerator  # needs torch
 
-        loaded = Paraphraser(NativeGenerator(engine), self.check, self.meaning_model, self.device)
+        generator = NativeGenerator(engine)
+        generator.tuning = for_speed(generator.tuning) if self.fast else generator.tuning
+        loaded = Paraphraser(generator, self.check, self.meaning_model, self.device)
         count = workers if engine.device.type == "cpu" else 1
         # A pretrained model takes a gigabyte in each process, and its products split well.
         loaded._slow = engine.model.is_pretrained
@@ -87,6 +91,7 @@ class Paraphraser:
         prompt: str | None = None,
         device: str | None = None,
         exact: bool = False,
+        fast: bool = False,
         workers: int | None = None,
         meaning_model: str | os.PathLike[str] | None = None,
         check: bool = True,
@@ -96,17 +101,19 @@ class Paraphraser:
         It may be an encoder-decoder or a chat model of transformers. A pretrained model reads each
         sentence in place of the ``{}`` of ``prompt``.
 
-        It runs on a GPU if there is one. ``exact`` switches the search's approximations off. On a
-        CPU, long inputs are shared among ``workers`` processes, this one included: by default one
-        per core, or per two for a pretrained model, and at most 8. ``check=False`` lets outputs
-        through without the check of meaning and grammar. ``meaning_model`` names sentence
-        embeddings for ``min_meaning``.
+        It runs on a GPU if there is one. ``exact`` switches the search's approximations off.
+        ``fast`` searches less, and so leaves more inputs unchanged. On a CPU, long inputs are
+        shared among ``workers`` processes, this one included: by default one per core, or per two
+        for a pretrained model, and at most 8. ``check=False`` lets outputs through without the
+        check of meaning and grammar. ``meaning_model`` names sentence embeddings for
+        ``min_meaning``.
         """
         if workers is not None:
             require_count(workers, "workers", 1, MOST_WORKERS)
         embeddings = None if meaning_model is None else str(meaning_model)
         prompt = None if prompt is None else checked_prompt(prompt)
-        return Origin(Pinned.of(model), device, exact, embeddings, check, prompt).load(workers)
+        origin = Origin(Pinned.of(model), device, exact, embeddings, check, prompt, fast)
+        return origin.load(workers)
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         """A loaded model is pickled as the way to load it again."""
@@ -121,7 +128,7 @@ class Paraphraser:
     def _rewriter(self, request: Request) -> Rewriter:
         from fairseq_paraphrase.checks import ready
 
-        check = partial(ready.check, device=self._device) if self._checked else None
+        check = partial(ready.read_on, device=self._device) if self._checked else None
         by_cosine = request.min_meaning is not None and (self._meaning_model or not check)
         labels = None
         if check and request.classes:

@@ -9,6 +9,7 @@ from fairseq_paraphrase.errors import InputError
 
 WIDEST_BEAM = 256
 MOST_SEARCHES = 8
+FAST_BEAM, FAST_CONTEXT = 2, 4
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,10 @@ class Tuning:
         Search(12, constraint_bonus=6.0, temperature=0.3),
         Search(24, constraint_bonus=12.0, temperature=0.7),
     )
+    edit_context: int = 0  # words on each side of a local edit that the check reads; 0 is all
     most_lost: float = 1.0  # of the input's uncommon words; an output that loses more is dropped
     least_change: float = 0.0  # of the words, against the input and against better paraphrases
-    sure: float = 0.0  # below this product of the check's scores, the next search is made too
+    sure: float = 0.0  # below this product of the check's scores, the second search is made too
     # The rest are the weights of the costs that ranking takes off the mean log-probability.
     meaning_weight: float = 1.0  # -log of the check's meaning score
     grammar_weight: float = 1.0  # -log of its grammar score
@@ -53,16 +55,40 @@ class Tuning:
 FOR_PRETRAINED = Tuning(
     shortlist=12288,
     searches=(
-        Search(5, copy_penalty=0.4, early_end_penalty=0.5),
-        Search(4, local=True),
-        Search(8, constraint_bonus=3.0, copy_penalty=1.2, early_end_penalty=0.7, temperature=0.4),
+        Search(3, copy_penalty=0.4, early_end_penalty=0.5),
         Search(8, local=True),
+        Search(8, constraint_bonus=3.0, copy_penalty=1.2, early_end_penalty=0.7, temperature=0.4),
     ),
     least_change=0.16,
     sure=0.7,
     meaning_weight=2.0,
     grammar_weight=4.0,
 )
+# An auto-encoder needs a harder push, under which it would leave words out if that were cheap.
+FOR_AUTOENCODER = replace(
+    FOR_PRETRAINED,
+    searches=(
+        Search(6, copy_penalty=1.5, early_end_penalty=2.5),
+        Search(12, local=True),
+        Search(10, constraint_bonus=3.0, copy_penalty=3.0, early_end_penalty=3.0, temperature=0.4),
+    ),
+)
+
+
+def for_speed(tuning: Tuning) -> Tuning:
+    """A narrow search and any local one. An output needs only to pass the check."""
+    first, *others = tuning.searches
+    local = [it for it in others if it.local][:1]
+    searches = replace(first, beam=min(first.beam, FAST_BEAM)), *local
+    return replace(
+        tuning,
+        searches=searches,
+        edit_context=FAST_CONTEXT,
+        sure=0.0,
+        # Such small weights seldom change the leader, but still put the surest edits first.
+        meaning_weight=tuning.meaning_weight / 20,
+        grammar_weight=tuning.grammar_weight / 20,
+    )
 
 
 def tuning_with(changes: Mapping[str, Any], defaults: Tuning) -> Tuning:
@@ -90,6 +116,8 @@ def is_allowed(name: str, value: Any) -> bool:
         return isinstance(value, bool)
     if name == "language":
         return isinstance(value, str)
+    if name == "edit_context":
+        return isinstance(value, int) and value >= 0
     if name in ("beam", "shortlist"):
         return isinstance(value, int) and 1 <= value <= (WIDEST_BEAM if name == "beam" else 2**24)
     return isinstance(value, int | float) and math.isfinite(value) and value >= 0

@@ -31,7 +31,7 @@ use_task vq_autoencoding residual_vq_loss
 for system in ${SYSTEMS:-residual denoising plain fixed}; do
   run=$out/$system
   train_once "$run" "$out/data/bin" --arch pretrained_vqvae ${variants[$system]} --dropout 0 \
-    --sampled-softmax 2000 --cpu-products "$(adapter_products)" $(falling_rate 1e-3 400) \
+    --sampled-softmax 2000 --cpu-products "$(adapter_products)" $(falling_rate 1e-3 300) \
     --warmup-updates 20 --max-tokens 400 --required-batch-size-multiple 1 --log-interval 20 "$@"
   [ -d "$run/model" ] || fairseq-paraphrase export "$run/final.pt" --half --out "$run/model"
   [ -z "${TRAIN_ONLY:-}" ] || continue

@@ -1,8 +1,6 @@
-"""An entailment model that reads a pair in both orders, and may also judge its grammar."""
+"""An entailment model that reads a pair, and may also judge the second sentence's grammar."""
 
-import math
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import torch
 from tokenizers import Tokenizer
@@ -14,9 +12,8 @@ from fairseq_paraphrase.networks.pretrained.adapters import Read
 from fairseq_paraphrase.networks.pretrained.deberta import Deberta, stored_name
 from fairseq_paraphrase.weight_files import read_tensor
 
-PAD = 0
-LENGTH_STEP = 4  # a pair's padding follows from its own length, so no batch changes its scores
-BATCH_TOKENS = 1024  # of each order
+MARKS = 3  # that a pair is read with
+BATCH_TOKENS = 1024
 
 Encoded = tuple[list[int], list[int]]  # the two sentences' tokens, without marks
 
@@ -45,28 +42,24 @@ class Entailment(Deberta):
         first, second = (self.tokenizer.encode(it, add_special_tokens=False).ids for it in texts)
         return first, second
 
-    def judge(self, pairs: Sequence[Encoded]) -> tuple[Tensor, Tensor | None]:
-        """Log-probabilities that the sentences entail each other, and logits of good grammar."""
-        length, device = max(map(padded_length, pairs)), self.classifier.weight.device
-        orders = [*pairs, *((second, first) for first, second in pairs)]
-        rows = [[self.start, *x, self.separator, *y, self.separator] for x, y in orders]
-        tokens = torch.tensor([row + [PAD] * (length - len(row)) for row in rows], device=device)
-        logits, features = self(tokens, tokens.eq(PAD))
-        meaning = logits.log_softmax(dim=1)[:, self.entailed].view(2, -1).sum(dim=0)
+    def read(self, pairs: Sequence[Encoded]) -> tuple[Tensor, Tensor | None]:
+        """Log-probabilities that each second sentence follows, and logits of its good grammar."""
+        texts = [[self.start, *x, self.separator, *y, self.separator] for x, y in pairs]
+        logits, features = self(texts)
+        meaning = logits.log_softmax(dim=1)[:, self.entailed]
         if self.grammar is None:
             return meaning, None
-        starts = torch.tensor([len(first) + 2 for first, _ in pairs], device=device)[:, None]
-        others = (torch.arange(length, device=device) < starts) | tokens[: len(pairs)].eq(PAD)
-        faults = self.grammar(features[: len(pairs)]).squeeze(2).masked_fill(others, -math.inf)
-        return meaning, -faults.logsumexp(dim=1)
+        by_text = self.grammar(features).squeeze(1).split(list(map(len, texts)))
+        faults = (it[len(first) + 2 :] for it, (first, _) in zip(by_text, pairs, strict=True))
+        return meaning, -torch.stack([it.logsumexp(dim=0) for it in faults])
 
     @torch.inference_mode()
     def probabilities(self, pairs: Sequence[Pair]) -> list[tuple[float, float | None]]:
-        """Of the same meaning, and of good grammar."""
+        """That each second sentence follows from the first, and that its grammar is good."""
         encoded = list(map(self.encode, pairs))
         results: dict[int, tuple[float, float | None]] = {}
         for batch in batches_of(encoded, BATCH_TOKENS):
-            meaning, grammar = self.judge([encoded[index] for index in batch])
+            meaning, grammar = self.read([encoded[index] for index in batch])
             fluent = [None] * len(batch) if grammar is None else grammar.sigmoid().tolist()
             results.update(
                 zip(batch, zip(meaning.exp().tolist(), fluent, strict=True), strict=True)
@@ -74,15 +67,15 @@ class Entailment(Deberta):
         return [results[index] for index in range(len(pairs))]
 
 
-def padded_length(pair: Encoded) -> int:
-    return math.ceil((len(pair[0]) + len(pair[1]) + 3) / LENGTH_STEP) * LENGTH_STEP
-
-
-def batches_of(pairs: Sequence[Encoded], most_tokens: int) -> Iterator[list[int]]:
-    """Indices of pairs with the same padded length."""
-    groups = defaultdict(list)
-    for index, pair in enumerate(pairs):
-        groups[padded_length(pair)].append(index)
-    for length, indices in groups.items():
-        size = max(1, most_tokens // length)
-        yield from (indices[start : start + size] for start in range(0, len(indices), size))
+def batches_of(pairs: Sequence[Encoded], most_tokens: int) -> list[list[int]]:
+    """Indices of pairs, by length."""
+    lengths = [len(first) + len(second) + MARKS for first, second in pairs]
+    batches: list[list[int]] = []
+    room = 0
+    for index in sorted(range(len(pairs)), key=lengths.__getitem__):
+        if lengths[index] > room:
+            batches.append([])
+            room = most_tokens
+        batches[-1].append(index)
+        room -= lengths[index]
+    return batches

@@ -46,8 +46,16 @@ class FolderCheck:
             raise InputError(f"{error}; it is for the check, which --no-check skips") from None
         self.model.to(device)
 
-    def __call__(self, pairs: Sequence[Pair]) -> list[Verdict]:
-        return [self.verdict(*scores) for scores in self.model.probabilities(pairs)]
+    def __call__(self, pairs: Sequence[Pair], earlier: Sequence[Verdict | None]) -> list[Verdict]:
+        """A pair with an earlier verdict is read in the other order."""
+        orders = [(y, x) if it else (x, y) for (x, y), it in zip(pairs, earlier, strict=True)]
+        found = zip(self.model.probabilities(orders), earlier, strict=True)
+        return [
+            self.verdict(it.meaning * meaning, it.grammar)
+            if it
+            else self.verdict(meaning, grammar)._replace(partial=True)
+            for (meaning, grammar), it in found
+        ]
 
     def verdict(self, meaning: float, grammar: float | None) -> Verdict:
         meaning, grammar = round(meaning, DIGITS), grammar and round(grammar, DIGITS)
@@ -59,12 +67,20 @@ loaded = cache(FolderCheck)  # once in a process, for all its paraphrasers
 
 
 def check(pairs: Sequence[Pair], language: str, device: torch.device) -> list[Verdict]:
-    """Each model is loaded when the first pair needs it."""
+    """The whole verdict on each pair."""
+    firsts = read_on(pairs, [None] * len(pairs), language, device)
+    return read_on(pairs, firsts, language, device)
+
+
+def read_on(
+    pairs: Sequence[Pair], earlier: Sequence[Verdict | None], language: str, device: torch.device
+) -> list[Verdict]:
+    """Reads each pair in one more order. Each model is loaded when the first pair needs it."""
     folders = [ENGLISH if language_of(it, language) == "en" else MULTILINGUAL for it, _ in pairs]
     verdicts: dict[int, Verdict] = {}
     for folder in dict.fromkeys(folders):
         own = [index for index, it in enumerate(folders) if it == folder]
-        found = loaded(folder, device)([pairs[index] for index in own])
+        found = loaded(folder, device)([pairs[it] for it in own], [earlier[it] for it in own])
         verdicts.update(zip(own, found, strict=True))
     return [verdicts[index] for index in range(len(pairs))]
 

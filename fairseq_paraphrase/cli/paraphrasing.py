@@ -28,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--variety", type=share, default=0.0, help="randomness of the search, 0 (default) to 1")
     beam, workers = shared.number(int, 1, WIDEST_BEAM), shared.number(int, 1, MOST_WORKERS)
     add("--beam", type=beam, help="search once, this wide; 1 is fastest (default: as needed)")
+    add("--fast", action="store_true", help="search less; outputs still pass the same check")
     add("--exact", action="store_true", help="switch the search's approximations off")
     add("--workers", type=workers, help="processes on a CPU (default: to suit the cores, up to 8)")
     shared.add_seed(parser, "of the search's random choices")
@@ -49,6 +50,7 @@ class Session:
             prompt=args.prompt,
             device=args.device,
             exact=args.exact,
+            fast=args.fast,
             workers=args.workers,
             meaning_model=args.meaning_model,
             check=args.check,

@@ -32,10 +32,10 @@ class AutoencoderConfig(FairseqDataclass):
     codebook_size: int = settings.count(4096, "codes, shared by all positions and heads")
     codebook_decay: float = settings.fraction(0.99, "decay of the codes' moving averages")
     word_drop: float = settings.fraction(0.0, "probability of dropping a source word in training")
-    word_shuffle: int = settings.count(3, "places that a source word may move in training", least=0)
-    word_swap: float = settings.fraction(0.2, "probability of a similar word in a word's place")
+    word_shuffle: int = settings.count(1, "places that a source word may move in training", least=0)
+    word_swap: float = settings.fraction(0.45, "probability of a similar word in a word's place")
     function_words: str = settings.flag(FUNCTION_WORDS, "that the encoder may miss, between spaces")
-    common_drop: float = settings.share(1.0, "share of them that it misses when generating")
+    common_drop: float = settings.share(0.5, "share of them that it misses when generating")
 
 
 @dataclass

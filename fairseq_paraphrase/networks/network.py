@@ -14,7 +14,10 @@ class Decoding(Protocol):
     """The state of B sentences with k outputs each; k starts at 1."""
 
     def step(self, tokens: Tensor) -> Tensor:
-        """From each output's last token (B x k), the features of its next: B*k x C."""
+        """From each output's last token (B x k), the features of its next: B*k x C.
+
+        An output whose token is padding is idle, and its features may be anything.
+        """
 
     def select(self, rows: Tensor, sentences: Tensor | None) -> None:
         """Go on with these of the B*k outputs, which belong to these sentences (None: to all)."""

@@ -40,6 +40,18 @@ def edit_of(source: list[str], output: Output) -> Edit:
     return Edit(start, len(source) - after, "".join(units[start : len(units) - after]), output)
 
 
+def excerpts(source: str, output: str, margin: int) -> tuple[str, str]:
+    """Both texts, cut to their difference and ``margin`` units on each side. 0 cuts none."""
+    if not margin:
+        return source, output
+    units = spaced_units(source)
+    edit = edit_of(units, Output(output))
+    before = "".join(units[max(0, edit.start - margin) : edit.start])
+    after = "".join(units[edit.end : edit.end + margin])
+    replaced = "".join(units[edit.start : edit.end])
+    return (before + replaced + after).strip(), (before + edit.text + after).strip()
+
+
 def applied(source: list[str], edits: Sequence[Edit]) -> Output:
     units = list(source)
     for edit in sorted(edits, reverse=True):

@@ -10,7 +10,7 @@ from fairseq_paraphrase.rewriting.markup import visible
 from fairseq_paraphrase.rewriting.masking import Part
 from fairseq_paraphrase.rewriting.quantities import quantities_in
 from fairseq_paraphrase.rewriting.ranking import Draft
-from fairseq_paraphrase.rewriting.selection import Candidate, doubt
+from fairseq_paraphrase.rewriting.selection import Candidate
 from fairseq_paraphrase.tuning import Tuning
 from fairseq_paraphrase.words import changed_share
 
@@ -53,18 +53,15 @@ class Job:
             return self.masked.text, draft.output.text
         return visible(self.sentence), visible(draft.text)
 
+    def awaits_verdict(self, text: str) -> bool:
+        verdict = self.verdicts.get(text)
+        return verdict is None or (verdict.partial and verdict.accepted)
+
     def move(self, draft: Draft) -> Move:
         """A label belongs to the whole text, so the draft is put in its place there."""
         whole, start, end, _, label = self.part
         return Move(whole, whole[:start] + draft.text + whole[end:], str(label))
 
-    def accepted(self, drafts: list[Draft], tuning: Tuning) -> list[Draft]:
-        """The surest first."""
-        passed = (it for it in drafts if self.verdicts[it.text].accepted)
-        return sorted(passed, key=lambda it: doubt(self.verdicts[it.text], tuning))
-
     def has_enough(self, n: int, sure: float) -> bool:
         verdicts = [self.verdicts[it.text] for it in self.chosen if it.text in self.verdicts]
-        return len(self.chosen) == n and all(
-            it.meaning * (it.grammar or 1) >= sure for it in verdicts
-        )
+        return len(self.chosen) == n and all(it.sureness >= sure for it in verdicts)

@@ -1,24 +1,28 @@
 """Candidates for single sentences: generate, check, rank, and try harder where they fall short."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import islice
 
 from fairseq_paraphrase.checks.labels import LabelCheck
 from fairseq_paraphrase.checks.similarity import Similarity
-from fairseq_paraphrase.checks.verdict import Check, Verdict
+from fairseq_paraphrase.checks.verdict import Check, Pair, Verdict
 from fairseq_paraphrase.formats.text import wording
 from fairseq_paraphrase.generators.interface import Generator, Output, Prompt
 from fairseq_paraphrase.languages import language_of
 from fairseq_paraphrase.rewriting import ranking, rules
-from fairseq_paraphrase.rewriting.combining import combinations
+from fairseq_paraphrase.rewriting.combining import combinations, excerpts
 from fairseq_paraphrase.rewriting.job import Job
 from fairseq_paraphrase.rewriting.masking import Part
 from fairseq_paraphrase.rewriting.ranking import Aim, Draft
 from fairseq_paraphrase.rewriting.request import Request
 from fairseq_paraphrase.rewriting.searches import aim_for, searches_for
-from fairseq_paraphrase.rewriting.selection import Candidate, Selection
+from fairseq_paraphrase.rewriting.selection import Candidate, Selection, surest
 
 LONG = 16  # words, at which a local search has twice as many edits checked as its beam is wide
+HELPINGS = (0.5, 1)  # of a local search's edits that are checked, one after the other
+SEARCHES_FOR_DOUBT = 2  # later ones seldom find a surer output, so they only fill gaps
 POOLED_SEARCHES = 3
 MOST_AVOIDED = 2  # paraphrases that a further search is pushed away from
 
@@ -29,6 +33,7 @@ class Rewriter:
     check: Check | None = None
     similarity: Similarity | None = None  # for ``min_meaning``, in place of the check's score
     labels: LabelCheck | None = None  # of the request's classes; it needs ``check``
+    edits: dict[Pair, Verdict] = field(default_factory=dict)  # those that the check has read
 
     def rewrite(self, parts: Sequence[Part], request: Request) -> list[list[Candidate]]:
         """Up to ``n`` different wordings of each sentence, best first."""
@@ -44,16 +49,20 @@ class Rewriter:
                 outputs = self.generator.generate(prompts, search, request.seed)
                 self.add_drafts(short, [own[: search.beam + 2] for own in outputs], request)
             short = self.choose(short, request, aim, only_new=True)
-        for search in searches:
+        for index, search in enumerate(searches):
             near = None if search.overlap is None else aim
             if aim and not near:  # from here on, any overlap will do
                 short = self.choose(short, request, aim, only_new=True)
+            if index >= SEARCHES_FOR_DOUBT:
+                short = [job for job in short if len(job.chosen) < request.n]
             prompts = [self.prompt(job, aim) for job in short]
-            outputs = self.generator.generate(prompts, search, request.seed)
-            if search.local:
-                outputs = self.combined(short, outputs, search.beam, request)
-            self.add_drafts(short, outputs, request)
-            short = self.choose(short, request, aim, only_new=True, near=near)
+            found = self.generator.generate(prompts, search, request.seed)
+            outputs = dict(zip(short, found, strict=True))
+            for share in HELPINGS if search.local else [None]:
+                own = [outputs[job] for job in short]
+                own = self.combined(short, own, share * search.beam, request) if share else own
+                self.add_drafts(short, own, request)
+                short = self.choose(short, request, aim, only_new=True, near=near)
         self.choose(known if aim else short, request, aim, only_new=False)
         return [
             [it._replace(starts=job.draft_of(it.text).starts) for it in job.chosen] for job in jobs
@@ -68,20 +77,27 @@ class Rewriter:
         return Prompt(job.masked.text, job.masked.required, avoid)
 
     def combined(
-        self, jobs: list[Job], outputs: list[list[Output]], beam: int, request: Request
+        self, jobs: list[Job], outputs: list[list[Output]], width: float, request: Request
     ) -> list[list[Output]]:
-        """From outputs with one change each, outputs with several that have passed the check."""
+        """From outputs with one change each, outputs with several that have passed the check.
+
+        It reads the changes in one order only, as it will read in both what is made of them.
+        """
         tuning, tried = self.generator.tuning, []
         for job, own in zip(jobs, outputs, strict=True):
-            drafts = [draft for output in own if (draft := self.draft(job, output))]
-            tried.append((job, drafts[: int(beam * (1 + len(job.sentence.split()) / LONG))]))
+            drafts = filter(None, map(partial(self.draft, job), own))
+            most = int(width * (1 + len(job.sentence.split()) / LONG))
+            pairs = ((it.output, job.pair_to_check(it)) for it in islice(drafts, most))
+            tried.append({it: excerpts(*pair, tuning.edit_context) for it, pair in pairs})
+        edits = list(map(list, tried))
         if self.check:
-            self.judge([(job, it) for job, drafts in tried for it in drafts], request)
-            tried = [(job, job.accepted(drafts, tuning)) for job, drafts in tried]
-        change, count = tuning.least_change, request.n + 1
+            unread = list({pair for own in tried for pair in own.values()} - self.edits.keys())
+            found = self.check(unread, [None] * len(unread), request.language)
+            self.edits.update(zip(unread, found, strict=True))
+            edits = [surest({it: self.edits[own[it]] for it in own}, tuning) for own in tried]
         return [
-            list(combinations(job.masked.text, [it.output for it in drafts], change, count))
-            for job, drafts in tried
+            list(combinations(job.masked.text, own, tuning.least_change, request.n + 1))
+            for job, own in zip(jobs, edits, strict=True)
         ]
 
     def add_drafts(self, jobs: list[Job], outputs: list[list[Output]], request: Request) -> None:
@@ -133,16 +149,18 @@ class Rewriter:
         return [job for job in jobs if not job.has_enough(request.n, sure)]
 
     def judge(self, drafts: list[tuple[Job, Draft]], request: Request) -> None:
-        """Gives each job the verdicts on these drafts that it lacks."""
+        """Has the check read on in each of these drafts that it has not finished with."""
         assert self.check
         least = 0.0 if self.similarity else request.min_meaning or 0.0
-        new = [(job, it) for job, it in drafts if it.text not in job.verdicts]
-        found = self.check([job.pair_to_check(it) for job, it in new], request.language)
+        new = [(job, it) for job, it in drafts if job.awaits_verdict(it.text)]
+        earlier = [job.verdicts.get(it.text) for job, it in new]
+        found = self.check([job.pair_to_check(it) for job, it in new], earlier, request.language)
         for (job, draft), it in zip(new, found, strict=True):
             job.verdicts[draft.text] = it._replace(accepted=it.accepted and it.meaning >= least)
         if self.labels:
+            whole = [(job, it) for job, it in new if not job.awaits_verdict(it.text)]
             own = [
-                (job, it) for job, it in new if job.part.label and job.verdicts[it.text].accepted
+                (job, it) for job, it in whole if job.part.label and job.verdicts[it.text].accepted
             ]
             drifts = self.labels([job.move(it) for job, it in own])
             for (job, draft), drift in zip(own, drifts, strict=True):

@@ -1,7 +1,7 @@
 """Taking the best drafts, while the check sees as few of them as it can.
 
-A verdict can only lower a draft's score. So once the draft in the lead has been checked, no other
-can overtake it, and the rest need no check.
+A verdict can only lower a draft's score, and so can the second half of a partial one. So once the
+draft in the lead has its whole verdict, no other can overtake it, and the rest need no more.
 """
 
 import math
@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from fairseq_paraphrase.checks.verdict import Verdict
+from fairseq_paraphrase.generators.interface import Output
 from fairseq_paraphrase.tuning import Tuning
 from fairseq_paraphrase.words import changed_share, words_of
 
@@ -38,7 +39,7 @@ class Selection:
     ) -> None:
         self.verdicts, self.tuning, self.n, self.only_new = verdicts, tuning, n, only_new
         self.scores, self.similar = dict(scores), set[str]()
-        self.judged: set[str] = set()
+        self.paid: dict[str, float] = {}  # the doubt that has been taken off each score
         self.chosen: list[Candidate] = []
         self.novelty, self.words = novelty, set(words_of(source))
         for text in self.scores if novelty else ():
@@ -49,18 +50,19 @@ class Selection:
         """Chooses as far as it can, and gives the text that must be checked next, if any."""
         while self.scores and len(self.chosen) < self.n:
             text = max(self.scores, key=self.scores.__getitem__)
-            if self.verdicts is None or text in self.judged:
-                meaning = None if self.verdicts is None else self.verdicts[text].meaning
+            verdict = None if self.verdicts is None else self.verdicts.get(text)
+            if verdict and not verdict.accepted:
+                del self.scores[text]
+            elif verdict and (cost := doubt(verdict, self.tuning)) != self.paid.get(text, 0):
+                self.scores[text] -= cost - self.paid.get(text, 0)
+                self.paid[text] = cost
+            elif self.verdicts is not None and (verdict is None or verdict.partial):
+                return text
+            else:
+                meaning = verdict.meaning if verdict else None
                 self.chosen.append(Candidate(text, round(self.scores.pop(text), 4), meaning))
                 self.set_back_those_like(text)
                 self.use_up_words(text)
-            elif text not in self.verdicts:
-                return text
-            elif self.verdicts[text].accepted:
-                self.scores[text] -= doubt(self.verdicts[text], self.tuning)
-                self.judged.add(text)
-            else:
-                del self.scores[text]
         return None
 
     def use_up_words(self, text: str) -> None:
@@ -79,6 +81,12 @@ class Selection:
                 self.scores[other] -= SIMILARITY_COST * (2 - change / least)
                 if self.only_new:
                     del self.scores[other]
+
+
+def surest(verdicts: Mapping[Output, Verdict], tuning: Tuning) -> list[Output]:
+    """Those that were accepted, the surest first."""
+    accepted = (it for it in verdicts if verdicts[it].accepted)
+    return sorted(accepted, key=lambda it: doubt(verdicts[it], tuning))
 
 
 def doubt(verdict: Verdict, tuning: Tuning) -> float:

@@ -33,7 +33,7 @@ from fairseq_paraphrase.tokenizers.pretrained import read_config
 from fairseq_paraphrase.tokenizers.tokenizer import Tokenizer
 from fairseq_paraphrase.tokenizers.transformers_tokenizer import read_sides
 from fairseq_paraphrase.tokenizers.vocabulary import Vocabulary
-from fairseq_paraphrase.tuning import FOR_PRETRAINED, Tuning, tuning_with
+from fairseq_paraphrase.tuning import FOR_AUTOENCODER, FOR_PRETRAINED, Tuning, tuning_with
 
 # Version 3 adds the prompt and round trips of transformers models, and 4 the pretrained VQ-VAE.
 FORMAT_VERSION = 4
@@ -80,8 +80,9 @@ class StoredModel:
 
     @property
     def tuning(self) -> Tuning:
+        pretrained = FOR_AUTOENCODER if self.is_pretrained_autoencoder else FOR_PRETRAINED
         try:
-            return tuning_with(self.own_tuning, FOR_PRETRAINED if self.is_pretrained else Tuning())
+            return tuning_with(self.own_tuning, pretrained if self.is_pretrained else Tuning())
         except InputError as error:
             raise InputError(f"{self.origin}: {error}") from None
 

@@ -38,6 +38,7 @@ class Distillation:
     encoding: str | None = None
     device: str | None = None
     exact: bool = False
+    fast: bool = False
     workers: int | None = None
     meaning_model: str | None = None
     check: bool = True
@@ -88,6 +89,7 @@ def open_teaching(job: Distillation, work: Path) -> Progress:
     own = {name: getattr(job, name) for name in ("exact", "temperature", "sentences", "detokenize")}
     request = {name: str(value) for name, value in (job.request.options() | own).items()}
     request |= {"check": "True"} if job.check and job.temperature is None else {}
+    request |= {"fast": "True"} if job.fast else {}
     request |= {"prompt": job.prompt} if job.prompt else {}
     request["input"] = " ".join(map(sha256_of, job.inputs))
     request["model"] = sha256_of(weights_of(find_model(job.model)))
@@ -116,7 +118,7 @@ def sampler(job: Distillation, temperature: float) -> Teacher:
 
 
 def paraphraser(job: Distillation) -> Teacher:
-    names = ("device", "exact", "workers", "meaning_model", "check", "prompt")
+    names = ("device", "exact", "fast", "workers", "meaning_model", "check", "prompt")
     model = Paraphraser.load(job.model, **{name: getattr(job, name) for name in names})
     return lambda texts, _: (
         [it.text for it in found if not it.unchanged]

@@ -85,8 +85,9 @@ def train(model: Entailment, round_: int, out: Path) -> None:
     rng.shuffle(batches)
 
     def losses(batch: list[int]) -> Tensor:
-        meaning, grammar = model.judge([encoded[index] for index in batch])
+        meaning, grammar = model.read([encoded[it][::way] for it in batch for way in (1, -1)])
         assert grammar is not None
+        meaning, grammar = meaning.view(-1, 2).sum(dim=1), grammar[::2]
         targets = torch.tensor([data[index][2:] for index in batch], dtype=torch.float32).T
         terms = cross_entropy(meaning, targets[0]), cross_entropy(F.logsigmoid(grammar), targets[1])
         return torch.stack(terms) * len(batches) / len(data)

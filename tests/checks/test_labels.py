@@ -30,7 +30,7 @@ class Listed(Generator):
 
 
 def reworded(outputs, n, label="lost"):
-    def check(pairs, language):
+    def check(pairs, earlier, language):
         return [Verdict(1.0, 1.0, True) for _ in pairs]
 
     rewriter = Rewriter(Listed(*outputs), check, labels=label and LabelCheck(CLASSES, vectors))
@@ -63,10 +63,10 @@ def test_outputs_are_chosen_for_words_that_the_others_lack():
 
 @pytest.mark.filterwarnings("ignore::fairseq_paraphrase.ShortfallWarning")
 def test_augment_checks_labels_with_the_real_embeddings(monkeypatch):
-    def check(pairs, language, device):
+    def check(pairs, earlier, language, device):
         return [Verdict(1.0, 1.0, True) for _ in pairs]
 
-    monkeypatch.setattr("fairseq_paraphrase.checks.ready.check", check)
+    monkeypatch.setattr("fairseq_paraphrase.checks.ready.read_on", check)
     rows = [
         {"text": "i lost my card", "label": "lost"},
         {"text": "what is the fee", "label": "fee"},

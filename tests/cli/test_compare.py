@@ -36,7 +36,7 @@ def source(tmp_path):
 
 def test_models_and_files_stand_in_one_table_beside_copying(source, tmp_path, command, monkeypatch):
     monkeypatch.setattr(
-        ready, "check", lambda pairs, *_, **__: [Verdict(0, 0, False) for _ in pairs]
+        ready, "read_on", lambda pairs, *_, **__: [Verdict(0, 0, False) for _ in pairs]
     )
     rival, out = write(tmp_path / "rival.txt", "\n".join(OTHERS)), tmp_path / "out"
     flags = ["--model", SMALL, "--also-unchecked", "--outputs", rival, "--out", out, "--json"]

@@ -11,7 +11,7 @@ from fairseq_paraphrase.generators.native.generator import NativeGenerator
 from fairseq_paraphrase.generators.native.substitutions import LONGEST_PHRASE, Tree
 from fairseq_paraphrase.paraphraser import load_engine
 from fairseq_paraphrase.rewriting.combining import applied, combinations, edit_of, spaced_units
-from fairseq_paraphrase.tokenizers.vocabulary import EOS
+from fairseq_paraphrase.tokenizers.vocabulary import EOS, PAD
 from fairseq_paraphrase.tuning import Search
 
 SENTENCES = st.lists(
@@ -21,10 +21,10 @@ SENTENCES = st.lists(
 
 def test_a_branch_leaves_the_source_and_ends_where_it_meets_it_again():
     tree = Tree((10, 11, 12), [True] * 30, rows=2)
-    assert tree.advance(0, -0.5, [[(10, -0.5), (11, -1.0)]]) == [(0, 10), (0, 10)]
+    assert tree.advance(0, -0.5, [[(10, -0.5), (11, -1.0)]]) == [(0, 10), (0, PAD)]
     assert tree.advance(1, -1.0, [[(20, -2.0), (21, -3.0)]] * 2) == [(0, 11), (0, 20)]
     assert tree.advance(2, -0.25, [[(12, -0.25)], [(22, -1.0)]]) == [(0, 12), (1, 22)]
-    assert tree.advance(3, -0.125, [[(EOS, -0.125)], [(12, -0.5)]]) == [(0, EOS), (0, EOS)]
+    assert tree.advance(3, -0.125, [[(EOS, -0.125)], [(12, -0.5)]]) == [(0, PAD), (0, PAD)]
     assert tree.hypotheses() == [((10, 20, 22, 12), (-0.5 - 3.5 - 0.125) / 5)]
 
 

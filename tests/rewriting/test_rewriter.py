@@ -31,7 +31,7 @@ class Canned:
 
 
 def rejecting(word, seen):
-    def check(pairs, language):
+    def check(pairs, earlier, language):
         seen.extend(text for _, text in pairs)
         return [Verdict(*((0.1, 1.0, False) if word in y else (0.9, 1.0, True))) for _, y in pairs]
 

@@ -69,7 +69,8 @@ class Shortlist:
         if self.head is None:
             head.copy_(features)
         elif self.fast_head:
-            head.copy_(self.fast_head(features))
+            busy = features.any(dim=1)  # an idle row of a pretrained network has zeros
+            head.zero_()[busy] = self.fast_head(features[busy])
         else:
             weight = self.head.weight.to(features.dtype)
             torch.addmm(bias_of(self.head).to(weight.dtype), features, weight.T, out=head)

@@ -12,9 +12,10 @@ import torch
 from torch import Tensor
 
 from fairseq_paraphrase.generators.native.beam import Hypothesis
+from fairseq_paraphrase.generators.native.pruning import remaining
 from fairseq_paraphrase.generators.native.shortlist import Shortlist, best_columns
 from fairseq_paraphrase.networks.network import Searchable
-from fairseq_paraphrase.tokenizers.vocabulary import EOS, Tokens
+from fairseq_paraphrase.tokenizers.vocabulary import EOS, PAD, Tokens
 
 LONGEST_PHRASE = 5  # tokens, of what is replaced and of what replaces it
 CHOICES = 4  # of the likeliest tokens, from which branches may start
@@ -40,7 +41,10 @@ class Tree:
         self.ended: list[tuple[Branch, int]] = []  # with the place where they met the source
 
     def advance(self, step: int, copying: float, choices: list[Choices]) -> list[tuple[int, int]]:
-        """From each row's choices, the parent row and the token of each next row."""
+        """From each row's choices, the parent row and the token of each next row.
+
+        A row that is not needed gets padding.
+        """
         grown = (self.grown(it, row, *choices[row][0]) for row, it in enumerate(self.branches, 1))
         branches = [it for it in grown if it]
         if step < len(self.source):
@@ -51,9 +55,9 @@ class Tree:
                 branches += [Branch(step, (token,), log_prob, 0) for token, log_prob in new]
         likely = [it for it in branches if it.log_prob > LEAST_LOG_PROB]
         self.branches = sorted(likely, key=lambda it: -it.log_prob)[: self.rows - 1]
-        own = 0, self.source[min(step, len(self.source) - 1)]
+        own = 0, self.source[step] if step < len(self.source) - 1 else PAD
         rows = [own, *((it.row, it.tokens[-1]) for it in self.branches)]
-        return rows + [own] * (self.rows - len(rows))
+        return rows + [(0, PAD)] * (self.rows - len(rows))
 
     def grown(self, branch: Branch, row: int, token: int, log_prob: float) -> Branch | None:
         ahead = self.source[branch.start : branch.start + LONGEST_PHRASE + 1]
@@ -81,14 +85,15 @@ def substitution_search(
     decoding, last = network.start(source), source.new_full((len(source), 1), EOS)
     head = bars[: shortlist.common].expand(len(source), -1)
     bars = torch.cat([head, bars[shortlist.rare]], dim=1)[:, None]
+    growing = list(trees)
     for step in range(source.size(1) + LONGEST_PHRASE):
         log_probs = shortlist.logits(decoding.step(last)).log_softmax(dim=1, dtype=torch.float32)
         log_probs = log_probs.view(*last.shape, -1)
-        own = source.new_tensor([[it.source[min(step, len(it.source) - 1)]] for it in trees])
+        own = source.new_tensor([[it.source[min(step, len(it.source) - 1)]] for it in growing])
         copying = log_probs[:, 0].gather(1, shortlist.columns(own))[:, 0].tolist()
         values, columns = best_columns((log_probs + bars).flatten(0, 1), CHOICES)
-        tokens = shortlist.tokens(columns.view(len(source), -1)).view(*last.shape, -1)
-        parts = zip(trees, copying, tokens.tolist(), values.view_as(tokens).tolist(), strict=True)
+        tokens = shortlist.tokens(columns.view(len(last), -1)).view(*last.shape, -1)
+        parts = zip(growing, copying, tokens.tolist(), values.view_as(tokens).tolist(), strict=True)
         rows = [
             tree.advance(
                 step,
@@ -97,10 +102,15 @@ def substitution_search(
             )
             for tree, own_log_prob, *choices in parts
         ]
-        if step >= source.size(1) - 1 and not any(it.branches for it in trees):
-            break
         parents, following = source.new_tensor(rows).unbind(dim=2)
-        offsets = last.size(1) * torch.arange(len(source), device=source.device)[:, None]
-        decoding.select((parents + offsets).flatten(), None)
+        parents = parents + last.size(1) * torch.arange(len(last), device=source.device)[:, None]
+        finished = [step >= len(it.source) - 1 and not it.branches for it in growing]
+        if (rest := remaining(source.new_tensor(finished).bool(), step)) is not None:
+            if len(rest) == 0:
+                break
+            growing = [growing[index] for index in rest.tolist()]
+            parents, following, bars = parents[rest], following[rest], bars[rest]
+            shortlist.select(rest)
+        decoding.select(parents.flatten(), rest)
         last = following
     return [it.hypotheses() for it in trees]

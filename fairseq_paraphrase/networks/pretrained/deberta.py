@@ -2,14 +2,16 @@
 
 import math
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from itertools import accumulate, groupby
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from fairseq_paraphrase.networks.pretrained.layers import embedding, hiding
+from fairseq_paraphrase.networks.pretrained.int8 import all_of
+from fairseq_paraphrase.networks.pretrained.layers import embedding
 
 # From our names to those of transformers, in order.
 NAMES = (
@@ -42,6 +44,14 @@ def distance_rows(distances: Tensor, buckets: int, farthest: int) -> Tensor:
     return (distances.where(size <= exact, far) + buckets).clamp(0, 2 * buckets - 1)
 
 
+class Run(NamedTuple):
+    """Neighbouring texts of one length, T."""
+
+    texts: int
+    rows: Tensor  # T x T: the position for each query and key, within the span
+    span: slice  # of the positions
+
+
 class Layer(nn.Module):
     """Attention adds up three scores: content to content, to position, and position to content."""
 
@@ -59,16 +69,25 @@ class Layer(nn.Module):
         """The queries and the keys of relative positions: 2 x heads x R x D."""
         return torch.stack([self.split(self.query(distances)), self.split(self.key(distances))])
 
-    def forward(self, states: Tensor, bias: Tensor, positions: Tensor, rows: Tensor) -> Tensor:
-        """``rows`` (T x T) names the position for each query and key."""
-        query, key, value = (self.split(it(states)) for it in (self.query, self.key, self.value))
-        rows, scale = rows.expand(*query.shape[:2], -1, -1), (3 * query.size(3)) ** -0.5
-        to_position = (query @ positions[1].mT).gather(3, rows)
-        from_position = (key @ positions[0].mT).gather(3, rows.mT).mT
-        scores = (query @ key.mT + to_position + from_position) * scale + bias
-        mixed = (scores.softmax(dim=3) @ value).transpose(1, 2).flatten(2)
-        states = self.own_norm(states + self.out(mixed))
+    def forward(self, states: Tensor, positions: Tensor, runs: Sequence[Run]) -> Tensor:
+        """``states`` (N x C) has the tokens of all texts, one after the other."""
+        sizes = [it.texts * len(it.rows) for it in runs]
+        parts = (it.split(sizes) for it in all_of(states, self.query, self.key, self.value))
+        mixed = [self.attend(*own, positions) for own in zip(*parts, runs, strict=True)]
+        states = self.own_norm(states + self.out(torch.cat(mixed)))
         return self.ffn_norm(states + self.narrow(F.gelu(self.widen(states))))
+
+    def attend(
+        self, query: Tensor, key: Tensor, value: Tensor, run: Run, positions: Tensor
+    ) -> Tensor:
+        shape = self.heads, run.texts, len(run.rows), -1
+        query, key, value = (self.split(it).contiguous() for it in (query, key, value))
+        positions, rows = positions[:, :, run.span], run.rows.expand(shape)
+        to_position = (query @ positions[1].mT).view(shape).gather(3, rows)
+        from_position = (key @ positions[0].mT).view(shape).gather(3, rows.mT).mT
+        scores = query.view(shape) @ key.view(shape).mT + to_position + from_position
+        mixed = (scores * (3 * query.size(2)) ** -0.5).softmax(dim=3) @ value.view(shape)
+        return mixed.permute(1, 2, 0, 3).reshape(query.size(1), -1)
 
 
 class Deberta(nn.Module):
@@ -85,25 +104,35 @@ class Deberta(nn.Module):
         self.layers: Any = nn.ModuleList(Layer(*sizes) for _ in range(config["num_hidden_layers"]))
         self.pooler = nn.Linear(width, width)
         self.classifier = nn.Linear(width, len(config["id2label"]))
-        self.projected: Tensor | None = None  # all layers' positions, once the weights are final
+        self.projected: tuple[int, list[Tensor]] = 0, []  # the first row, and ``positions``
 
     def positions(self, first: int, last: int) -> list[Tensor]:
-        def project(rows: slice) -> list[Tensor]:
-            distances = self.distances_norm(self.distances.weight[rows])
-            return [layer.project(distances) for layer in self.layers]
+        """Each layer's, for those rows of the table. Once the weights are final, they are kept."""
+        start, kept = self.projected
+        is_kept = kept and start <= first and last < start + kept[0].size(2)
+        if self.classifier.weight.requires_grad or not is_kept:
+            distances = self.distances_norm(self.distances.weight[first : last + 1])
+            start, kept = first, [layer.project(distances) for layer in self.layers]
+            self.projected = start, [it.detach() for it in kept]
+        return [it[:, :, first - start :] for it in kept]
 
-        if self.classifier.weight.requires_grad:
-            return project(slice(first, last + 1))
-        if self.projected is None:
-            self.projected = torch.stack(project(slice(None)))
-        return list(self.projected[..., first : last + 1, :])
+    def forward(self, texts: Sequence[Sequence[int]]) -> tuple[Tensor, Tensor]:
+        """The logits of the classes (B x classes), and the features of all tokens in turn (N x C).
 
-    def forward(self, tokens: Tensor, padding: Tensor) -> tuple[Tensor, Tensor]:
-        """The logits of the classes (B x classes), and each token's features (B x T x C)."""
-        places = torch.arange(tokens.size(1), device=tokens.device)
+        Nothing is padded. Neighbours of the same length share the products of their attention.
+        """
+        device, lengths = self.classifier.weight.device, list(map(len, texts))
+        places = torch.arange(max(lengths), device=device)
         rows = distance_rows(places[:, None] - places, self.buckets, self.farthest)
         first, last = int(rows.min()), int(rows.max())
-        states, bias = self.embed_norm(self.embed_tokens(tokens)), hiding(padding)[:, None, None]
+        runs = []
+        for length, alike in groupby(lengths):
+            own = rows[:length, :length] - first
+            low, high = int(own[0, -1]), int(own[-1, 0])
+            runs.append(Run(len(list(alike)), own - low, slice(low, high + 1)))
+        tokens = torch.tensor([token for text in texts for token in text], device=device)
+        states = self.embed_norm(self.embed_tokens(tokens))
         for layer, positions in zip(self.layers, self.positions(first, last), strict=True):
-            states = layer(states, bias, positions, rows - first)
-        return self.classifier(F.gelu(self.pooler(states[:, 0]))), states
+            states = layer(states, positions, runs)
+        starts = states[list(accumulate(lengths[:-1], initial=0))]
+        return self.classifier(F.gelu(self.pooler(starts))), states

@@ -11,6 +11,8 @@ from torch import Tensor, nn
 from fairseq_paraphrase.networks.network import MAX_POSITIONS
 from fairseq_paraphrase.networks.pretrained.families import Shape
 from fairseq_paraphrase.networks.pretrained.layers import (
+    ALL,
+    Busy,
     KeysAndValues,
     Layer,
     distance_buckets,
@@ -125,18 +127,18 @@ class Decoding:
         self.rows: Tensor | None = None  # of the past, which the next step goes on from
         self.length = 0
 
-    def read(self, tokens: Tensor) -> Tensor:
+    def read(self, tokens: Tensor, busy: Busy = ALL) -> Tensor:
         """The features after each of these further tokens: N x T x C."""
         network, count = self.network, tokens.size(1)
         if self.length == 0:
             marks = tokens.new_tensor([EOS, BOS] if network.is_bart else [PAD])
             tokens = torch.cat([marks.expand(len(tokens), -1), tokens[:, 1:]], dim=1)
-        states, bias = network.decoder.enter(network.embed_tokens(tokens), self.length)
+        states, bias = network.decoder.enter(network.embed_tokens(busy.only(tokens)), self.length)
         for index, layer in enumerate(network.decoder.layers):
             source = self.sources[index], self.bias
-            states = layer(states, bias, source, partial(self.remember, index))
+            states = layer(states, bias, source, partial(self.remember, index), busy)
         self.length, self.rows = self.length + tokens.size(1), None
-        return network.decoder.leave(states[:, -count:])
+        return busy.among_all(network.decoder.leave(states[:, -count:]))
 
     def remember(self, layer: int, new: KeysAndValues) -> KeysAndValues:
         if layer in self.past:
@@ -157,7 +159,10 @@ class Decoding:
         return whole.permute(1, 2, 0, 3)
 
     def step(self, tokens: Tensor) -> Tensor:
-        return self.read(tokens.reshape(-1, 1))[:, 0]
+        tokens, busy = tokens.reshape(-1, 1), ALL
+        if tokens.is_cpu and PAD in tokens:  # a GPU gains nothing by it, and would have to wait
+            busy = Busy(tokens.ne(PAD).nonzero()[:, 0], len(tokens))
+        return self.read(tokens, busy)[:, 0]
 
     def select(self, rows: Tensor, sentences: Tensor | None) -> None:
         self.rows = rows if self.rows is None else self.rows[rows]

@@ -21,21 +21,44 @@ class Int8Linear(nn.Module):
 
     def __init__(self, weight: Tensor, bias: Tensor | None = None) -> None:
         super().__init__()
-        weight = weight.detach().float().contiguous()
-        scales = weight.abs().amax(dim=1).clamp(min=1e-12).double() / LARGEST_WEIGHT
+        weight = weight.detach().float()
+        scales = largest(weight).div_(LARGEST_WEIGHT)
+        rounded = (weight / scales).round_().to(torch.int8).contiguous()
         zeros = torch.zeros(len(weight), dtype=torch.long)
         with quietly():  # torch announces the end of quantised tensors
-            rounded = torch.quantize_per_channel(weight, scales, zeros, 0, torch.qint8)
-            self.packed = torch.ops.quantized.linear_prepack(rounded, None)
+            # torch.quantize_per_channel takes eight times as long.
+            whole = torch._make_per_channel_quantized_tensor(rounded, scales[:, 0], zeros, 0)
+            self.packed = torch.ops.quantized.linear_prepack(whole, None)
         self.bias = None if bias is None else bias.detach().float().clone()
 
     def forward(self, inputs: Tensor) -> Tensor:
-        scale = inputs.abs().amax(dim=-1, keepdim=True).clamp_(min=TINY).div_(LARGEST_INPUT)
+        return self.product(*scaled(inputs))
+
+    def product(self, inputs: Tensor, scale: Tensor) -> Tensor:
         product = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32
-        outputs = product(inputs / scale, 1.0, ZERO_POINT, self.packed)
+        outputs = product(inputs, 1.0, ZERO_POINT, self.packed)
         if self.bias is None:
             return outputs.mul_(scale)
         return torch.addcmul(self.bias, outputs, scale, out=outputs)
+
+
+def largest(rows: Tensor) -> Tensor:
+    """The greatest magnitude in each row, without the copy that ``abs`` would make."""
+    lowest = rows.amin(dim=-1, keepdim=True).neg_()
+    return rows.amax(dim=-1, keepdim=True).clamp_(min=lowest).clamp_(min=TINY)
+
+
+def scaled(inputs: Tensor) -> tuple[Tensor, Tensor]:
+    scale = largest(inputs).div_(LARGEST_INPUT)
+    return inputs / scale, scale
+
+
+def all_of(inputs: Tensor, *layers: Any) -> list[Tensor]:
+    """Each layer's output. Those with 8-bit products share the scaling of the input."""
+    if not all(isinstance(it, Int8Linear) for it in layers):
+        return [layer(inputs) for layer in layers]
+    shared = scaled(inputs)
+    return [layer.product(*shared) for layer in layers]
 
 
 class FrozenInt8Linear(nn.Module):

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from fairseq_paraphrase.networks.pretrained.families import Shape
-from fairseq_paraphrase.networks.pretrained.int8 import Int8Linear
+from fairseq_paraphrase.networks.pretrained.int8 import Int8Linear, all_of
 
 KeysAndValues = tuple[Tensor, Tensor]  # B x heads x S x D each
 Remember = Callable[[KeysAndValues], KeysAndValues]  # adds those of earlier steps
@@ -35,6 +36,24 @@ def distance_buckets(distances: Tensor, buckets: int, farthest: int, both_ways: 
     return side + size.where(size < exact, far)
 
 
+class Busy(NamedTuple):
+    """The rows of a step that are not idle. Dense layers see only these, and attention sees all."""
+
+    rows: Tensor | None = None  # None: all of them
+    total: int = 0
+
+    def only(self, states: Tensor) -> Tensor:
+        return states if self.rows is None else states[self.rows]
+
+    def among_all(self, states: Tensor) -> Tensor:
+        if self.rows is None:
+            return states
+        return states.new_zeros(self.total, *states.shape[1:]).index_copy_(0, self.rows, states)
+
+
+ALL = Busy()
+
+
 class Attention(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
@@ -46,23 +65,25 @@ class Attention(nn.Module):
     def split(self, states: Tensor) -> Tensor:
         return states.unflatten(2, (self.heads, -1)).transpose(1, 2)
 
-    def project(self, states: Tensor, padded: bool) -> KeysAndValues:
+    def project(self, states: Tensor, padded: bool, busy: Busy = ALL) -> KeysAndValues:
         """Padding changes the last bits of a sum, which rounding to 8 bits would magnify.
 
         So an 8-bit network attends to padded text in float64, and no batch changes an output.
         """
-        keys, values = self.split(self.key(states)), self.split(self.value(states))
+        keys, values = (
+            self.split(busy.among_all(it)) for it in all_of(states, self.key, self.value)
+        )
         precise = padded and isinstance(self.key, Int8Linear)
         return (keys.double(), values.double()) if precise else (keys, values)
 
-    def forward(self, states: Tensor, memory: KeysAndValues, bias: Tensor) -> Tensor:
+    def forward(self, states: Tensor, memory: KeysAndValues, bias: Tensor, busy: Busy) -> Tensor:
         """Consecutive rows of ``states`` may share a row of the memory, as a beam's outputs do."""
-        (keys, values), queries = memory, self.query(states)
+        (keys, values), queries = memory, busy.among_all(self.query(states))
         shared = self.split(queries.view(len(keys), -1, queries.size(2))).to(keys.dtype)
         mixed = F.scaled_dot_product_attention(
             shared, keys, values, bias.to(keys.dtype), scale=self.scale
         )
-        return self.out(mixed.transpose(1, 2).reshape(queries.shape).to(queries.dtype))
+        return self.out(busy.only(mixed.transpose(1, 2).reshape(queries.shape)).to(queries.dtype))
 
 
 class FeedForward(nn.Module):
@@ -101,14 +122,17 @@ class Layer(nn.Module):
         bias: Tensor,
         source: tuple[KeysAndValues, Tensor] | None = None,  # with the bias that hides its padding
         remember: Remember | None = None,
+        busy: Busy = ALL,
     ) -> Tensor:
         def attend_within(inputs: Tensor) -> Tensor:
-            memory = self.own.project(inputs, padded=source is None)
-            return self.own(inputs, remember(memory) if remember else memory, bias)
+            memory = self.own.project(inputs, source is None, busy)
+            return self.own(inputs, remember(memory) if remember else memory, bias, busy)
 
         states = self.residual(states, self.own_norm, attend_within)
         if source:
-            states = self.residual(states, self.cross_norm, lambda it: self.cross(it, *source))
+            states = self.residual(
+                states, self.cross_norm, lambda it: self.cross(it, *source, busy)
+            )
         return self.residual(states, self.ffn_norm, self.ffn)
 
 

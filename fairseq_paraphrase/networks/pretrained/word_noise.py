@@ -1,4 +1,4 @@
-"""What a pretrained auto-encoder may not see of a sentence, so that it has to choose its own words."""
+"""What a pretrained auto-encoder may not see of a sentence, so that it chooses its own words."""
 
 from collections.abc import Sequence
 from typing import Any
