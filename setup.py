@@ -15,7 +15,7 @@ FORK = 'python_version >= "3.11"'
 EXTRAS = {
     "meteor": ["pycocoevalcap==1.2"],  # for the jar that it carries
 }
-DEV = ["hypothesis", "mypy", "pandas", "psutil", "pytest", "pytest-xdist", "ruff"]
+DEV = ["hypothesis", "mypy", "pandas", "psutil", "pytest", "pytest-xdist", "rouge-score", "ruff"]
 
 setup(
     name="fairseq-paraphrase",
@@ -50,7 +50,6 @@ setup(
         "pyarrow>=14",
         "pyyaml>=6",
         "regex",
-        "rouge-score>=0.1.2",
         "sacrebleu>=2.4,<3",
         "sacremoses",
         "safetensors>=0.4",
@@ -69,7 +68,13 @@ setup(
         'transformers>=4.56,<5.1; python_version < "3.11"',
     ],
     extras_require={
-        "benchmark": ["ctranslate2>=4.5", "matplotlib", "psutil", "vector-quantize-pytorch>=1.22"],
+        "benchmark": [
+            "ctranslate2>=4.5",
+            "matplotlib",
+            "peft",
+            "psutil",
+            "vector-quantize-pytorch>=1.22",
+        ],
         **EXTRAS,
         "dev": DEV + [package for extra in EXTRAS.values() for package in extra],
     },

@@ -6,7 +6,9 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 from tqdm import tqdm
@@ -136,6 +138,17 @@ def sha256_of(*paths: Path) -> str:
     return digest.hexdigest()
 
 
+def checksum_of(weights: Path) -> str:
+    """Files that have not changed are read once in a process."""
+    paths = files_of(weights)
+    return remembered_sha256(*((it, it.stat().st_ctime_ns, it.stat().st_size) for it in paths))
+
+
+@lru_cache(maxsize=8)
+def remembered_sha256(*files: tuple[Path, int, int]) -> str:
+    return sha256_of(*(path for path, *_ in files))
+
+
 @dataclass(frozen=True)
 class Base:
     """The pretrained model that an adapter belongs to, with the very weights it was trained on."""
@@ -147,7 +160,7 @@ class Base:
     @classmethod
     def find(cls, model: str) -> "Base":
         weights = weights_file(model)
-        digest = sha256_of(*files_of(weights))
+        digest = checksum_of(weights)
         if Path(model).expanduser().is_dir():
             return cls(str(weights.parent.resolve()), None, digest)
         return cls(model, commit_of(weights), digest)
@@ -162,9 +175,16 @@ class Base:
         except (ValueError, TypeError) as error:
             raise InputError(f"{path}: not a model's config ({error})") from None
 
+    def check_early(self) -> None:
+        """Has another core work out the checksum of weights that are downloaded already."""
+        with downloading(self.name, WEIGHTS) as hub:
+            found = hub.try_to_load_from_cache(self.name, WEIGHTS, revision=self.revision)
+        if isinstance(found, str):
+            Thread(target=checksum_of, args=(Path(found),), daemon=True).start()
+
     def checked_weights(self) -> Path:
         path = weights_file(self.name, self.revision)
-        if sha256_of(*files_of(path)) != self.sha256:
+        if checksum_of(path) != self.sha256:
             raise InputError(
                 f"{self.name} has other weights than the adapter was trained on; "
                 f"if {path.resolve()} is a damaged download, delete it"

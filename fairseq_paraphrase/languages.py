@@ -3,12 +3,16 @@
 from functools import lru_cache
 
 from fairseq_paraphrase.errors import InputError
-from fairseq_paraphrase.words import words_of
+from fairseq_paraphrase.words import ENGLISH_WORDS, words_of
 
 # No other widely written language has these among its common words.
 ONLY_ENGLISH = frozenset(
-    ["the", "and", "you", "your", "with", "this", "that", "what", "how", "why", "which", "please"]
+    words_of(
+        """the and you your with this that what how why which please where when would could should
+        there they from about because does"""
+    )
 )
+LEAST_SIGNS = 4  # of English: each of those words is two, and any other common English word one
 # In log-probability. Short English lines often seem a little more like some other language.
 FOREIGN_MARGIN = 12.0
 
@@ -28,9 +32,11 @@ def language_code(given: str) -> str:
 @lru_cache(maxsize=4096)
 def language_of(sentence: str, given: str) -> str:
     """``given``, unless that is the default, English, and the sentence clearly is not."""
-    if given != "en" or len(ONLY_ENGLISH.intersection(words_of(sentence))) > 1:
+    words = set(words_of(sentence))
+    sure, common = words & ONLY_ENGLISH, (words & ENGLISH_WORDS) - ONLY_ENGLISH
+    if given != "en" or (sure and 2 * len(sure) + len(common) >= LEAST_SIGNS):
         return given
-    import py3langid  # slow to import
+    import py3langid  # slow to load
 
     ranking = py3langid.rank(sentence.lower().encode(errors="replace").decode())
     code, best = ranking[0]

@@ -14,6 +14,7 @@ from fairseq_paraphrase.augmenting.columns import Choice
 from fairseq_paraphrase.checks.similarity import DEFAULT_MODEL, Meaning
 from fairseq_paraphrase.errors import InputError, counted
 from fairseq_paraphrase.generators.interface import Generator
+from fairseq_paraphrase.hub import Base
 from fairseq_paraphrase.languages import language_code
 from fairseq_paraphrase.prompts import checked_prompt
 from fairseq_paraphrase.quiet import quietly
@@ -21,7 +22,8 @@ from fairseq_paraphrase.results import PairScore, Paraphrases, ShortfallWarning
 from fairseq_paraphrase.rewriting import pipeline
 from fairseq_paraphrase.rewriting.request import Request, Wanted, require_count
 from fairseq_paraphrase.rewriting.rewriter import Rewriter
-from fairseq_paraphrase.storage.location import Pinned, find_model
+from fairseq_paraphrase.storage.location import DEFAULT, ENGLISH_CHECK, Pinned, find_model
+from fairseq_paraphrase.tokenizers.pretrained import read_config
 from fairseq_paraphrase.tuning import for_speed
 from fairseq_paraphrase.workers import Workers
 
@@ -47,7 +49,11 @@ class Origin(NamedTuple):
     fast: bool = False
 
     def load(self, workers: int | None) -> "Paraphraser":
-        engine = load_engine(self.model.find(), self.device, self.exact, self.prompt)
+        if (path := self.model.find()) == DEFAULT:  # while torch is imported, which takes seconds
+            Base(**read_config(str(path))["networks"]["generator"]["base"]).check_early()
+            if self.check:
+                Base(**read_config(str(ENGLISH_CHECK))["base"]).check_early()
+        engine = load_engine(path, self.device, self.exact, self.prompt)
         from fairseq_paraphrase.generators.native.generator import NativeGenerator  # needs torch
 
         generator = NativeGenerator(engine)

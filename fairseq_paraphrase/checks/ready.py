@@ -18,9 +18,9 @@ from fairseq_paraphrase.hub import Base
 from fairseq_paraphrase.languages import language_of
 from fairseq_paraphrase.networks.pretrained import int8
 from fairseq_paraphrase.networks.pretrained.adapters import fill_for_inference
-from fairseq_paraphrase.storage.location import CONFIG, READY, WEIGHTS
+from fairseq_paraphrase.storage.location import CONFIG, ENGLISH_CHECK, READY, WEIGHTS
 
-ENGLISH, MULTILINGUAL = READY / "check-english", READY / "check-multilingual"
+ENGLISH, MULTILINGUAL = ENGLISH_CHECK, READY / "check-multilingual"
 DIGITS = 4
 
 

@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
 
     results: list[Any] = []
     if references:
-        from fairseq_paraphrase.evaluation.scores import evaluate  # rouge-score is slow to import
+        from fairseq_paraphrase.evaluation.scores import evaluate  # sacrebleu is slow to import
 
         meaning = Meaning(args.meaning_model) if args.meaning else None
         options = {"meteor": meteor, "intervals": args.intervals, "rival": rival}

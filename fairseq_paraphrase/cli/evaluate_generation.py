@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
     )
     reached = abs(trial.source_bleu - args.source_bleu) <= TOLERANCE
 
-    from fairseq_paraphrase.evaluation.scores import evaluate  # rouge-score is slow to import
+    from fairseq_paraphrase.evaluation.scores import evaluate  # sacrebleu is slow to import
 
     result = evaluate(sources, [references], trial.outputs, IBLEU_ALPHA)
     examples = list(zip(sources, trial.outputs, strict=True))[:EXAMPLES]

@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
     logs = {name: read_validations(path) for name, path in log_files.items()}
     meteor = systems.read_meteor(args)
 
-    from fairseq_paraphrase.evaluation.report.page import render  # rouge-score is slow to import
+    from fairseq_paraphrase.evaluation.report.page import render  # sacrebleu is slow to import
 
     page = render(
         sources,

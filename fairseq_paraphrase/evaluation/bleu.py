@@ -32,6 +32,11 @@ def sentence_statistics(
     return list(metric._extract_corpus_statistics(hypotheses, given))
 
 
+def against_itself(statistics: Sequence[Sequence[int]]) -> list[list[int]]:
+    """The counts that each of those hypotheses would have as its own reference."""
+    return [[it[0], it[0], *it[-ORDER:], *it[-ORDER:]] for it in statistics]
+
+
 def bleu_statistics(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> list[int]:
     """The counts of a batch, which add up to those of the corpus."""
     return [sum(it) for it in zip(*sentence_statistics(hypotheses, references), strict=True)]

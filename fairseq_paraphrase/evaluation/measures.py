@@ -1,13 +1,15 @@
 """The corpus scores, from statistics that are taken per sentence and add up."""
 
+from collections import Counter
 from collections.abc import Sequence
-from types import SimpleNamespace
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
-from rouge_score.rouge_scorer import RougeScorer
 
 from fairseq_paraphrase.evaluation.bleu import (
     STATISTICS,
+    against_itself,
     bleu_from,
     ibleu,
     sentence_statistics,
@@ -27,16 +29,29 @@ HEADERS = {
     "copy_rate": "copies %",
     "meteor": "METEOR",
 }
-# rouge-score's own tokeniser would discard every letter outside ASCII.
-ROUGE = RougeScorer(["rouge1", "rouge2"], tokenizer=SimpleNamespace(tokenize=words))
 
 Scores = dict[str, float]  # by the keys of HEADERS
 
 
+def words_and_pairs(text: str) -> tuple[Counter[Any], Counter[Any]]:
+    return Counter(own := words(text)), Counter(pairwise(own))
+
+
+def f1(first: Counter[Any], second: Counter[Any]) -> float:
+    shared = sum(min(first[it], second[it]) for it in first.keys() & second.keys())
+    return 2 * shared / max(1, first.total() + second.total())
+
+
 def rouge(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> list[list[float]]:
-    """ROUGE-1 and ROUGE-2 F1 of each sentence, each against its best reference."""
-    best = (ROUGE.score_multi(own, it) for it, *own in zip(hypotheses, *references, strict=True))
-    return [[scores["rouge1"].fmeasure, scores["rouge2"].fmeasure] for scores in best]
+    """ROUGE-1 and ROUGE-2 F1 of each sentence, each against its best reference.
+
+    rouge-score would take as long as all the BLEU scores, and seconds to import.
+    """
+    rows = (map(words_and_pairs, it) for it in zip(hypotheses, *references, strict=True))
+    return [
+        [max(f1(own[order], it[order]) for it in wanted) for order in (0, 1)]
+        for own, *wanted in rows
+    ]
 
 
 def copies(hypotheses: Sequence[str], sources: Sequence[str]) -> list[bool]:
@@ -57,7 +72,11 @@ def statistics(
         outputs, inputs, *targets = (
             it[start : start + BLOCK] for it in (hypotheses, sources, *references)
         )
-        bleus = sentence_statistics(outputs, targets), sentence_statistics(outputs, [inputs])
+        wanted = sentence_statistics(outputs, targets)
+        given = (
+            against_itself(wanted) if outputs == inputs else sentence_statistics(outputs, [inputs])
+        )
+        bleus = wanted, given
         return np.column_stack(
             [*bleus, rouge(outputs, targets), copies(outputs, inputs), np.ones(len(outputs))]
         )

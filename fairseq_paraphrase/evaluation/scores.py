@@ -68,8 +68,7 @@ def signature_of(
     """``texts`` are all that were scored. They show whether characters were counted as words."""
     return (
         f"nrefs:{references}|case:lc|tok:13a|smooth:exp|alpha:{alpha:g}|rouge:f1,nostem|"
-        f"sacrebleu:{version('sacrebleu')}|rouge-score:{version('rouge-score')}|"
-        f"fairseq-paraphrase:{__version__}"
+        f"sacrebleu:{version('sacrebleu')}|fairseq-paraphrase:{__version__}"
         + ("|meteor:1.5,en,norm" if meteor else "")
         + ("|unspaced:char" if any(spaced(it) != it for it in texts) else "")
     )

@@ -24,6 +24,7 @@ SIDES = "sides"  # a round trip's other dictionaries and tokenisers
 ENTRIES = (CONFIG, WEIGHTS, DICTIONARY, FOLDER, SIDES, CARD)
 READY = Path(__file__).parent.parent / "ready"  # the models that come with the package
 DEFAULT, DEFAULT_NAME = READY / "english", "default"
+ENGLISH_CHECK = READY / "check-english"
 PIVOTS, MOST_PIVOTS = 4, 16
 # How transformers names the classes of decoders, and of models that only read.
 DECODER = re.compile("CausalLM|LMHeadModel")

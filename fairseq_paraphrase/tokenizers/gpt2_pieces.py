@@ -33,7 +33,7 @@ class Gpt2Pieces(Pieces):
 
     def __init__(self, ids: Mapping[str, int], vocabulary: Sequence[str]) -> None:
         self.ids = {piece: index for piece, index in ids.items() if piece != END_OF_TEXT}
-        super().__init__(vocabulary, {it: bytes(ALPHABET[c] for c in it) for it in self.ids})
+        super().__init__(vocabulary, {it: bytes(map(ALPHABET.__getitem__, it)) for it in self.ids})
         self._kept = frozenset(vocabulary)
         self._pieces = {index: piece for piece, index in self.ids.items()}
         self._bpe = tiktoken.Encoding(

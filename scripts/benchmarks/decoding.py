@@ -10,7 +10,7 @@ from safetensors.numpy import load_file
 from benchmarks import training
 from benchmarks.arithmetic import per_token
 from benchmarks.bench import Bench
-from benchmarks.measure import GPU, PARAPHRASE, THREADS, Report, Run, execute, run_module
+from benchmarks.measure import GPU, PARAPHRASE, SCRIPTS, THREADS, Report, Run, execute, run_module
 from benchmarks.stock_model import stock_checkpoint
 from fairseq_paraphrase import Paraphraser
 from fairseq_paraphrase.evaluation.bleu import IBLEU_ALPHA
@@ -21,6 +21,7 @@ from fairseq_paraphrase.quiet import quietly
 from fairseq_paraphrase.storage.location import WEIGHTS
 
 BEAM = 5
+SMALL_MODEL = SCRIPTS.parent / "examples" / "models" / "quora-small"
 STOCK_BATCH = {1: 4000, BEAM: 1000}  # tokens; the fastest that we found on a CPU
 TRANSLATED = re.compile(r"Translated ([\d,]+) sentences \(([\d,]+) tokens\).*?\(([\d.]+) sentences")
 
@@ -91,11 +92,12 @@ def beam(bench: Bench, report: Report) -> None:
 
 
 def cost_of_approximations(bench: Bench, report: Report) -> None:
-    """BLEU on the validation set, greedy and with the default search."""
+    """BLEU on the validation set, greedy and with the default search, of a well trained model."""
+    model = model_folder(bench) if bench.checkpoint else SMALL_MODEL
     sides = (read_lines(bench.data / "text" / f"valid.{side}") for side in ("src", "tgt"))
-    sources, references = (lines[: bench.sizes.sentences // 4] for lines in sides)
+    sources, references = (lines[: bench.sizes.sentences // 16] for lines in sides)
     for suffix, exact in (("", False), ("_exact", True)):
-        paraphraser = Paraphraser.load(model_folder(bench), exact=exact, workers=1, check=False)
+        paraphraser = Paraphraser.load(model, exact=exact, workers=1, check=False)
         for search, width in (("greedy", 1), ("default", None)):
             with quietly():
                 outputs = [found[0].text for found in paraphraser.paraphrase(sources, beam=width)]

@@ -38,6 +38,7 @@ class Run(NamedTuple):
     megabytes: float
     operations: float = 0.0  # per unit, in the matrix products of a plain implementation
     output_tokens: float = 0.0  # per sentence, with the end mark
+    loss: float = 0.0  # on the validation set, in bits a token
 
 
 def execute(command: Sequence[Any], **variables: str) -> Process:

@@ -10,14 +10,12 @@ import time
 from itertools import groupby
 from pathlib import Path
 from statistics import fmean
-from typing import Any
-
-import numpy as np
 
 sys.modules["torch"] = None  # type: ignore[assignment]  # CTranslate2 would load it for nothing
 
 import ctranslate2  # noqa: E402
 
+from benchmarks import random_weights  # noqa: E402
 from benchmarks.arithmetic import WIDTH  # noqa: E402
 from fairseq_paraphrase.formats.text import read_lines  # noqa: E402
 from fairseq_paraphrase.storage.location import DICTIONARY  # noqa: E402
@@ -30,38 +28,15 @@ LAYERS, HEADS, BATCH = 3, 4, 64
 def write_model(folder: Path, symbols: list[str], parameters: int, common: int) -> None:
     """One embedding table, and feed-forward layers as wide as the parameters allow."""
     inner = (parameters - len(symbols) * WIDTH - LAYERS * 12 * WIDTH**2) // (LAYERS * 4 * WIDTH)
-    inner, random = 16 * round(inner / 16), np.random.default_rng(1)
     spec = ctranslate2.specs.TransformerSpec.from_config((LAYERS, LAYERS), HEADS)
-
-    def dense(layer: Any, outputs: int, inputs: int = WIDTH) -> None:
-        layer.weight = random.normal(0, inputs**-0.5, (outputs, inputs)).astype(np.float32)
-        layer.bias = np.zeros(outputs, np.float32)
-
-    def norm(part: Any) -> None:
-        part.layer_norm.gamma, part.layer_norm.beta = np.ones((2, WIDTH), np.float32)
-
-    def attention(part: Any, *multiples: int) -> None:
-        norm(part)
-        for layer, multiple in zip(part.linear, multiples, strict=True):
-            dense(layer, multiple * WIDTH)
-
-    dense(spec.decoder.projection, len(symbols))
+    random_weights.fill_dense(spec.decoder.projection, len(symbols), WIDTH)
     spec.encoder.embeddings[0].weight = spec.decoder.projection.weight
     spec.decoder.embeddings.weight = spec.decoder.projection.weight
     for stack in (spec.encoder, spec.decoder):
-        norm(stack)
-        for layer in stack.layer:
-            attention(layer.self_attention, 3, 1)
-            if stack is spec.decoder:
-                attention(layer.attention, 1, 2, 1)
-            norm(layer.ffn)
-            dense(layer.ffn.linear_0, inner)
-            dense(layer.ffn.linear_1, WIDTH, inner)
+        random_weights.fill_stack(stack, WIDTH, 16 * round(inner / 16))
     spec.register_source_vocabulary(symbols)
     spec.register_target_vocabulary(symbols)
-    spec.validate()
-    spec.optimize("int8")
-    spec.save(str(folder))
+    random_weights.save(spec, str(folder))
     if common:  # as our shortlist: the commonest tokens, and the source's
         rows = [f"\t{' '.join(symbols[:common])}", *(f"{it}\t{it}" for it in symbols[common:])]
         (folder / "vmap.txt").write_text("\n".join(rows) + "\n", "utf-8")

@@ -8,25 +8,25 @@ from statistics import median
 from typing import Any
 
 from benchmarks.bench import Bench
-from benchmarks.decoding import model_folder
+from benchmarks.decoding import SMALL_MODEL
 from benchmarks.measure import PARAPHRASE, SCRIPTS, Report, execute
 from fairseq_paraphrase.formats.text import read_lines, write_lines
 
 GROWTH = 10
 TINY_MODEL = SCRIPTS.parent / "tests" / "stored" / "1" / "conv"
+# The three BLEU-4 scores of evaluate that need counting.
+SACREBLEU = """import sys, sacrebleu
+source, reference, output = (open(it, encoding="utf-8").readlines() for it in sys.argv[1:])
+for texts, wanted in (output, reference), (output, source), (source, reference):
+    sacrebleu.BLEU(lowercase=True, force=True).corpus_score(texts, [wanted])"""
 
 
 def cold_start(bench: Bench, report: Report) -> None:
     sentence = "How can I learn to cook in 3 weeks?"
+    small = "--no-check", "--model", SMALL_MODEL
     commands: dict[str, list[Any]] = {
-        "cold_start_seconds": [
-            *PARAPHRASE,
-            "generate",
-            "--no-check",
-            "--model",
-            model_folder(bench),
-            sentence,
-        ],
+        "cold_start_seconds": [*PARAPHRASE, "generate", sentence],
+        "cold_start_small_seconds": [*PARAPHRASE, "generate", *small, sentence],
         "import_torch_seconds": [sys.executable, "-c", "import torch"],
     }
     turns = [
@@ -46,8 +46,10 @@ def grow(report: Report, name: str, size: int, flags: Callable[[int], list[Any]]
 
 
 def growth(bench: Bench, report: Report) -> None:
-    flags = ["--no-check", "--model", model_folder(bench), "--beam", 1, "--input"]
-    grow(report, "generate", bench.sizes.lines, lambda it: [*flags, bench.excerpt("text", it)])
+    def flags(count: int) -> list[Any]:
+        return ["--input", bench.excerpt("text", count)]
+
+    grow(report, "generate", bench.sizes.lines, flags)
 
 
 def repeated(bench: Bench, side: str, count: int) -> Path:
@@ -66,10 +68,16 @@ def large_files(bench: Bench, report: Report) -> None:
 
     def evaluation(count: int) -> list[Any]:
         source, target = sides(count)
-        return ["--source", source, "--reference", target, "--hypothesis", target]
+        halves = zip(read_lines(source), read_lines(target), strict=True)
+        write_lines(outputs, (x[: len(x) // 2] + y[len(y) // 2 :] for x, y in halves))
+        return ["--source", source, "--reference", target, "--hypothesis", outputs]
 
+    outputs = bench.work / "outputs"
     size, out = bench.sizes.pairs, ["--out", bench.work / "out.csv", "--overwrite"]
     model = ["--no-check", "--model", TINY_MODEL, "--beam", 1]
     grow(report, "prepare", size, lambda it: [*sides(it), "--out", bench.work / f"data{it}"])
     grow(report, "evaluate", size, evaluation)
+    alone = execute([sys.executable, "-c", SACREBLEU, *evaluation(size)[1::2]]).seconds
+    ours = report.facts[f"evaluate_seconds_for_{size}_lines"]
+    report.facts["evaluate_time_vs_sacrebleu"] = ours / alone
     grow(report, "augment", size, lambda it: [repeated(bench, "src", it), *model, *out])

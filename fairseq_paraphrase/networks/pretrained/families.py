@@ -151,6 +151,8 @@ def config_of(shape: Shape) -> dict[str, Any]:
     if shape.family == "t5":
         activation = "gelu" if shape.gated and shape.activation == "gelu_new" else shape.activation
         config["feed_forward_proj"] = "gated-" * shape.gated + activation
+    else:  # transformers ignores these, and CTranslate2's converter needs them
+        config |= {"normalize_before": False, "normalize_embedding": True}
     kind = f"{shape.family.capitalize()}ForConditionalGeneration"
     return {
         "model_type": shape.family,
