@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--sts", type=Path, nargs=2, metavar=files, help="pairs with a similarity")
     add("--translations", type=Path, nargs="+", metavar="FILE", help="aligned files, to rank")
     add("--sentences", type=shared.number(int, 1), metavar="N", help="rank N of them, at random")
+    add("--exact", action="store_true", help="no 8-bit products for a pretrained model on a CPU")
     shared.add_seed(parser, "of the ranking")
     shared.add_json(parser)
     shared.add_encoding(parser)
@@ -47,7 +48,8 @@ def run(args: argparse.Namespace) -> None:
         except InputError as error:
             raise InputError(f"{args.translations[0]}: {error}") from None
 
-    system, results = load_engine(args.model, args.device, prompt=args.prompt), {}
+    system, results = load_engine(args.model, args.device, args.exact, args.prompt), {}
+    system.approximate_scores()
     if mrpc:
         results["mrpc"] = identification.classification_accuracy(system, *mrpc)
     if sts:

@@ -36,9 +36,17 @@ def penalized_loss(nll: Tensor, penalties: Tensor) -> Tensor:
     return (nll * penalties).sum()
 
 
-def reinforce_loss(nll: Tensor, fake_probability: Tensor) -> Tensor:
+def reinforce_loss(nll: Tensor, fake_probability: Tensor, baseline: Tensor | float = 0.0) -> Tensor:
     """Equation 2, negated: each sampled token's reward is the probability of passing as real."""
-    return (nll * (1 - fake_probability.detach())).sum()
+    return (nll * (1 - fake_probability.detach() - baseline)).sum()
+
+
+def prefix_baseline(fake_probability: Tensor) -> Tensor:
+    """The reward that was expected before each token (B x T), and an even chance for the first.
+
+    It does not depend on that token, so taking it off the reward leaves the gradient unbiased.
+    """
+    return F.pad(1 - fake_probability.detach()[:, :-1], (1, 0), value=0.5)
 
 
 def balanced_accuracy(meters: Any) -> float | None:
@@ -58,6 +66,7 @@ def penalty_spread(meters: Any) -> float | None:
 @dataclass
 class PenalizedNllConfig(FairseqDataclass):
     penalty_k: float = settings.positive(2.0, "k of equation 8: a token's weight is k x P(fake)")
+    reinforce_baseline: bool = settings.flag(False, "reward a token for the change that it makes")
 
 
 @register_criterion("penalized_nll", dataclass=PenalizedNllConfig)
@@ -108,7 +117,8 @@ class PenalizedNll(TaskCriterion):
         fakes, real = sample["fakes"], sample["fakes"].ne(PAD)
         nll = model.token_nll(teacher_forced(sample["net_input"], fakes), fakes)
         log = {"reward": (1 - sample["fakeness"][real]).sum(), "rewarded": real.sum()}
-        return reinforce_loss(nll, sample["fakeness"]), sample["ntokens"], log
+        baseline = prefix_baseline(sample["fakeness"]) if self.cfg.reinforce_baseline else 0.0
+        return reinforce_loss(nll, sample["fakeness"], baseline), sample["ntokens"], log
 
     def discriminator_loss(self, model: Any, sample: Any, fakes: Tensor) -> tuple[Tensor, int, Log]:
         target = sample["target"]

@@ -30,7 +30,7 @@ def finish(job: Training, plan: Plan, work: Path, deadline: Deadline, teacher: s
     if start := plan.starting_model():
         told["Start"] = f"It was fine-tuned from {start.name}, whose terms apply too."
         command = ["START" if it == start.model else it for it in command]
-        model.own_tuning = tuning_for(start, plan.language)
+        model.own_tuning = tuning_for(start, plan.language) if plan.unit == "pairs" else {}
         model.weights = halved(model.weights) if start.adapter else model.weights
     timed_out = STOPPED.encode() in deadline.log.read_bytes()
     told["Weights"] = history + "\nThe deadline cut training short." * timed_out

@@ -9,6 +9,7 @@ from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.formats.pairs import PairCorpus
 from fairseq_paraphrase.hub import sha256_of
 from fairseq_paraphrase.storage.location import CONFIG, check_model_destination
+from fairseq_paraphrase.tokenizers.pretrained import BART
 from fairseq_paraphrase.training.preparing import Preparation, check_flags
 from fairseq_paraphrase.training.record import Record, other_run
 from fairseq_paraphrase.training.start import READY, SCRATCH, Start
@@ -49,15 +50,15 @@ class Training(Preparation):
         if self.start:
             return self.start
         reasons = {
-            "the input is plain text": corpus.unit != "pairs",
-            "the pairs are not in English": language != "en",
+            f"the {corpus.unit} are not in English": language != "en",
             f"of {self.flag_for_a_new_model()}": self.flag_for_a_new_model(),
             f"of --split {self.split}": self.split in PAPER_PLANS,
             "--fairseq is given without --from": self.fairseq,
         }
         if reason := next((text for text, holds in reasons.items() if holds), None):
             print(f"This trains a new model, because {reason}.")
-        return SCRATCH if reason else READY
+        # An auto-encoder would only unlearn what the default model has learnt from pairs.
+        return SCRATCH if reason else READY if corpus.unit == "pairs" else BART
 
     def request(self) -> dict[str, str]:
         own = {k: str(v) for k, v in vars(self).items() if v and k not in NOT_PART_OF_THE_RUN}
@@ -78,6 +79,10 @@ class Plan(Record):
 
     def starting_model(self) -> Start | None:
         return None if self.start == SCRATCH else Start.find(self.start, self.prompt)
+
+    def model_to_beat(self) -> str | None:
+        """The start of fine-tuning. That of an auto-encoder only copies."""
+        return start.model if self.unit == "pairs" and (start := self.starting_model()) else None
 
     def check_resumable(self, job: Training, work: Path) -> None:
         changed = {"--from" if it == "start" else it for it in self.differences(job.request())}

@@ -11,6 +11,7 @@ from fairseq_paraphrase.training.start import Start
 LARGE_FROM = 100_000  # examples, on a GPU
 ENOUGH = {"pairs": 10_000, "sentences": 2_000}  # below this a model learns its examples by heart
 MOST_EPOCHS, MOST_TUNING_EPOCHS = 40, 3  # past this a small set has nothing more to teach
+MOST_NOISY_EPOCHS = 15  # of a pretrained auto-encoder, which gets new noise in each
 # One epoch for the discriminator and one round, in epochs of maximum likelihood.
 ADVERSARIAL_COST = 6
 SECONDS_BETWEEN_SAVES = 120
@@ -21,6 +22,7 @@ PHASE_FLAGS = (
 )
 LENGTH_FLAGS = {*PHASE_FLAGS, "--max-update", "--max-epoch", "--stop-time-hours"}
 ON_PAIRS = " --task adversarial_paraphrase --criterion penalized_nll"
+ON_TEXT = " --task vq_autoencoding --criterion residual_vq_loss"
 TINY_DISCRIMINATOR = " --discriminator-arch conv_token_discriminator_tiny"  # where none is trained
 ALWAYS = (
     " --max-tokens-valid 8000 --truncate-training 64 --num-workers 0 --optimizer fused_adam"
@@ -34,18 +36,29 @@ class Speed(NamedTuple):
 
 
 def fine_tuning_flags(start: Start, gpu: bool, int8: bool) -> list[str]:
-    """The rate's fall needs no known end, so nothing is timed, and the clock may stop the run."""
-    flags = f"{ON_PAIRS}{TINY_DISCRIMINATOR}{ALWAYS} --both-directions --dropout 0.1"
+    flags = f"{ON_PAIRS}{TINY_DISCRIMINATOR} --both-directions --dropout 0.1"
     flags += f" --generator-pretrain-epochs {MOST_TUNING_EPOCHS}"
     flags += " --discriminator-pretrain-epochs 0 --adversarial-rounds 0"
+    return [*start.flags(), *flags.split(), *adapting_flags(start, gpu, int8)]
+
+
+def autoencoder_flags(start: Start, gpu: bool, int8: bool) -> list[str]:
+    """It has no validation, whose loss would prefer the weights that copy best."""
+    flags = f"{ON_TEXT} --arch pretrained_vqvae --dropout 0 --disable-validation"
+    flags += f" --max-epoch {MOST_NOISY_EPOCHS} --pretrained-model"
+    return [*flags.split(), start.model, *adapting_flags(start, gpu, int8)]
+
+
+def adapting_flags(start: Start, gpu: bool, int8: bool) -> list[str]:
+    """The rate's fall needs no known end, so nothing is timed, and the clock may stop the run."""
     large_and_whole = start.arch == "bart" or (start.is_pretrained and not start.adapter)
-    flags += f" --lr {1e-4 if large_and_whole else 1e-3} --lr-scheduler inverse_sqrt"
+    flags = f"{ALWAYS} --lr {1e-4 if large_and_whole else 1e-3} --lr-scheduler inverse_sqrt"
     flags += f" --warmup-updates 10 --max-tokens {2000 if gpu else 400}"
     flags += f" --required-batch-size-multiple 1 --log-interval {20 if gpu else 2}"
     flags += f" --save-interval-updates {2000 if gpu else 150} --keep-interval-updates 1"
     flags += " --sampled-softmax 2000" if start.is_pretrained and not gpu else ""
     flags += " --cpu-products int8" if start.adapter and int8 else ""
-    return [*start.flags(), *flags.split()]
+    return flags.split()
 
 
 @dataclass(frozen=True)
@@ -70,8 +83,7 @@ class Recipe:
             # On a few validation pairs iBLEU is noise, and the loss chooses better.
             flags += " --best-checkpoint-metric ibleu" if self.examples >= ENOUGH["pairs"] else ""
         else:
-            flags = "--task vq_autoencoding --criterion residual_vq_loss"
-            flags += " --arch residual_vqvae_transformer_small"
+            flags = f"{ON_TEXT} --arch residual_vqvae_transformer_small"
             flags += " --embed-dim 512 --ffn-dim 2048 --attention-heads 8" if large else ""
         dropout = 0.2 if large else 0.1 if self.examples < 30_000 else 0.0
         tokens = 8000 if large else 500 if self.examples < 30_000 else 1000

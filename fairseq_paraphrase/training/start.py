@@ -63,6 +63,11 @@ class Start:
     def is_pretrained(self) -> bool:
         return self.arch == PRETRAINED
 
+    @property
+    def is_base(self) -> bool:
+        """Whether it is a BART or T5 as transformers stores them, and not a folder of ours."""
+        return "tokens" in self.tokens
+
     def flags(self) -> list[str]:
         flag = "--pretrained-model" if self.is_pretrained else "--generator-checkpoint"
         # fairseq's BART is the one family that has no architecture of its own name.

@@ -79,8 +79,12 @@ def open_run(job: Training, work: Path, deadline: Deadline) -> Plan:
     plan.start = job.chosen_start(corpus, plan.language)
     with deadline.paused():  # for its download
         start = plan.starting_model()
-    if (start or job.tokens == "bart") and corpus.unit != "pairs":
-        raise InputError(f"{job.inputs[0]}: is plain text, and a model is fine-tuned on pairs")
+    needs_pairs = (not start.is_base or start.prompt) if start else job.tokens == "bart"
+    if needs_pairs and corpus.unit != "pairs":
+        raise InputError(
+            f"{job.inputs[0]}: is plain text, and this model is fine-tuned on pairs; "
+            "for plain text, --from takes a BART or T5 without a prompt"
+        )
     if start and Path(start.model) == job.out.resolve():
         raise InputError(f"--out {job.out}: is the model to start from; choose another name")
     splits = preparing.split_corpus(job, corpus, HELD_OUT_SLOWLY if start else HELD_OUT)
@@ -107,7 +111,8 @@ def planned_flags(
     gpu, seed, own = torch.cuda.is_available(), ["--seed", str(job.seed)], job.checked_flags()
     if start := plan.starting_model():
         in_int8 = not gpu and int8.is_available(torch.device("cpu"))
-        return [*recipe.fine_tuning_flags(start, gpu, in_int8), *seed, *own]
+        flags_for = recipe.fine_tuning_flags if plan.unit == "pairs" else recipe.autoencoder_flags
+        return [*flags_for(start, gpu, in_int8), *seed, *own]
 
     examples = json.loads((work / "data" / REPORT).read_text(encoding="utf-8"))["sizes"]["train"]
     bart = (job.pretrained or BART) if job.tokens == "bart" else None

@@ -38,7 +38,7 @@ def check_destination(out: Path) -> None:
 
 def core_seconds(job: Training, plan: Plan, pretrained: bool) -> float:
     """About what a whole trial takes."""
-    models = 2 if plan.starting_model() else 1
+    models = 2 if plan.model_to_beat() else 1
     costs = [MODEL_COST if pretrained or job.check else (2, 0.05)]
     costs += [JUDGES_COST] if job.judges and plan.language == "en" else []
     return sum(loading + models * WANTED * each for loading, each in costs)
@@ -46,8 +46,8 @@ def core_seconds(job: Training, plan: Plan, pretrained: bool) -> float:
 
 def run_trial(job: Training, plan: Plan, text: Path, deadline: Deadline) -> Trial:
     """In rounds, each of which takes half of the time that is left at most."""
-    trial, start = Trial(), plan.starting_model()
-    paths = {TRAINED: job.out} | ({START: start.model} if start else {})
+    trial, start = Trial(), plan.model_to_beat()
+    paths = {TRAINED: job.out} | ({START: start} if start else {})
     if deadline.left() < slowness() * len(paths) * MODEL_COST[0]:
         trial.notes.append("There was no time left for a test; give more --minutes.")
         return trial

@@ -1,6 +1,6 @@
-"""One timed run of the default model and its check in transformers. Arguments: FILE OUT DIR DEVICE.
+"""One timed run of the default model and its check in transformers.
 
-Each network runs at the fastest precision that the machine has for it.
+Arguments: FILE OUT DIR DEVICE float|int8.
 """
 
 import json
@@ -16,20 +16,21 @@ from benchmarks import rivals
 from fairseq_paraphrase.checks.verdict import Pair
 from fairseq_paraphrase.formats.text import write_lines
 from fairseq_paraphrase.generators.native.engine import GROWTH, SLACK
-from fairseq_paraphrase.networks.pretrained import int8
+from fairseq_paraphrase.networks.precision import has_fast_bfloat16
 
 SENTENCES, PAIRS = 16, 16  # in a batch; a GPU gets eight times as many
 
 
-def fastest(model: Any, device: str) -> Any:
-    """torch's dynamic 8-bit layers beat both float32 and bfloat16 on an x86 CPU."""
-    if int8.is_available(torch.device(device)):
+def converted(model: Any, device: str, precision: str) -> Any:
+    """To torch's dynamic 8-bit layers, or to the fastest floating point that the machine has."""
+    if precision == "int8":
         return torch.ao.quantization.quantize_dynamic(model, {torch.nn.Linear}, inplace=True)
-    return model.to(device, torch.float16 if device == "cuda" else torch.float32)
+    on_cpu = torch.bfloat16 if has_fast_bfloat16() else torch.float32
+    return model.to(device, torch.float16 if device == "cuda" else on_cpu)
 
 
 class Rival:
-    def __init__(self, folder: Path, device: str) -> None:
+    def __init__(self, folder: Path, device: str, precision: str) -> None:
         generator, check = folder / rivals.GENERATOR, folder / rivals.CHECK
         self.settings = json.loads((folder / rivals.SETTINGS).read_text(encoding="utf-8"))
         self.device, self.scale = device, 1 if device == "cpu" else 8
@@ -39,7 +40,8 @@ class Rival:
         )
         self.generator = transformers.AutoModelForSeq2SeqLM.from_pretrained(generator)
         self.check = transformers.AutoModelForSequenceClassification.from_pretrained(check)
-        self.generator, self.check = fastest(self.generator, device), fastest(self.check, device)
+        self.generator = converted(self.generator, device, precision)
+        self.check = converted(self.check, device, precision)
         self.grammar = load_file(check / rivals.GRAMMAR, device)
 
     def generate(self, batch: list[str]) -> list[list[str]]:
@@ -80,8 +82,8 @@ class Rival:
         return rivals.best_passing(sources, candidates, passed)
 
 
-def main(file: str, out: str, folder: str, device: str) -> None:
-    write_lines(Path(out), rivals.timed(Rival(Path(folder), device).paraphrase, file))
+def main(file: str, out: str, folder: str, device: str, precision: str) -> None:
+    write_lines(Path(out), rivals.timed(Rival(Path(folder), device, precision).paraphrase, file))
 
 
 if __name__ == "__main__":

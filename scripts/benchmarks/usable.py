@@ -2,8 +2,10 @@
 
 import json
 import shutil
+import sys
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors.torch import load_file, save_file
@@ -17,6 +19,7 @@ from fairseq_paraphrase.devices import choose_device
 from fairseq_paraphrase.evaluation.usable import Judges, Shares, grades
 from fairseq_paraphrase.formats.text import read_lines, write_lines
 from fairseq_paraphrase.hub import Base
+from fairseq_paraphrase.networks.pretrained import int8
 from fairseq_paraphrase.networks.pretrained.adapters import fill_for_inference
 from fairseq_paraphrase.networks.pretrained.deberta import stored_name
 from fairseq_paraphrase.storage.location import CONFIG, DEFAULT, WEIGHTS
@@ -52,27 +55,29 @@ def chosen_among(sources: list[str], path: Path) -> list[str]:
 
 
 def compare(bench: Bench, report: Report) -> None:
-    from ctranslate2.converters import TransformersConverter  # slow to import
-
     sources, folder = bench.ordinary(bench.sizes.ordinary), bench.work / "rivals"
     export(folder)
-    converter = TransformersConverter(str(folder / GENERATOR))
-    converter.convert(str(folder / "ctranslate2"), quantization="int8")
+    flags = "--model", folder / GENERATOR, "--output_dir", folder / "ctranslate2"
+    execute(
+        [sys.executable, "-m", "ctranslate2.converters.transformers", *flags, "--quantization=int8"]
+    )
     write_lines(file := folder / "sources.txt", sources)
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    modules = {
+    modules: dict[str, list[Any]] = {
         "default": ["run_default", "default"],
-        "transformers": ["run_transformers", folder, device],
+        "transformers": ["run_transformers", folder, device, "float"],
         "fast": ["run_default", "fast"],
         "ctranslate2": ["run_ctranslate2_bart", folder, device, THREADS],
     }
+    if int8.is_available(torch.device(device)):  # which is faster, but spoils more outputs
+        modules["transformers_int8"] = ["run_transformers", folder, device, "int8"]
     contenders = {
         name: partial(run_module, module, file, folder / f"{name}.out", *arguments)
         for name, (module, *arguments) in modules.items()
     }
     report.race(contenders, "inputs", bench.sizes.turns)
 
-    outputs = {name: read_lines(folder / f"{name}.out") for name in list(modules)[:-1]}
+    outputs = {name: read_lines(folder / f"{name}.out") for name in modules}
     outputs |= {"ctranslate2": chosen_among(sources, folder / "ctranslate2.out"), "copy": sources}
     texts = [text for own in outputs.values() for text in own]
     found = grades(sources * len(outputs), texts, Judges.load())
@@ -83,8 +88,10 @@ def compare(bench: Bench, report: Report) -> None:
         if name in modules:
             report.runs[name] = [usable_part(it, shares) for it in report.runs[name]]
             report.units[name] = "usable outputs"
-    for rival in ("transformers", "ctranslate2"):
-        report.compare(f"usable_vs_{rival}", "default", rival)
+    precisions = (it for it in modules if it.startswith("transformers"))
+    best = max(precisions, key=lambda it: report.summary(it)["per_second"])
+    report.compare("usable_vs_transformers", "default", best)
+    report.compare("usable_vs_ctranslate2", "default", "ctranslate2")
     report.compare("fast_vs_default", "fast", "default")
 
 

@@ -26,6 +26,9 @@ SYSTEMS = {
     "transformer": System("Transformer", transformer=True),
     "convs2s": System("ConvS2S"),
     "reinforce": System("REINFORCE", objective="reinforce"),
+    "reinforce-baseline": System(
+        "REINFORCE with a baseline", objective="reinforce", flags="--reinforce-baseline"
+    ),
     "monte-carlo": System("Conv-Adv-MC", objective="monte-carlo"),
     "penalty": System("Conv-Adv-S", objective="penalty"),
     "bert": System("ConvS2S, BERT", tokens="bert"),

@@ -40,7 +40,7 @@ class LogProbability(NamedTuple):
 
 
 class Engine:
-    """Only ``search`` approximates, and not if ``exact``."""
+    """Only ``search`` approximates, and not if ``exact``; but see ``approximate_scores``."""
 
     search_tokens = 6000  # of the sources in a search's batch, at beam 1
 
@@ -67,6 +67,15 @@ class Engine:
     def generator(self) -> Network:
         """The network in float32."""
         return load_network(self.model, "generator", self.device) if self.in_int8 else self.network
+
+    @cached_property
+    def to_logits(self) -> Callable[[Tensor], Tensor]:
+        return self.generator.output or torch.nn.Identity()
+
+    def approximate_scores(self) -> None:
+        """From here on, probabilities have the search's 8-bit products, if it has those."""
+        if self.in_int8 and (output := self.network.output):
+            self.generator, self.to_logits = self.network, int8.Int8Linear(*output)
 
     @cached_property
     def head(self) -> int8.Int8Linear | None:
@@ -159,10 +168,10 @@ class Engine:
         output = self.generator.output
         (features,) = self.generator.features(source, [self.pad(targets, shift=True)], sentences)
         features, pointer = split_pointer(features, output.weight.size(1) if output else None)
-        target, to_logits = self.pad(targets), output or torch.nn.Identity()
+        target = self.pad(targets)
         real, block = target.ne(PAD), LOGIT_ROWS * self.scale
         losses = [
-            F.cross_entropy(to_logits(part), wanted, reduction="none")
+            F.cross_entropy(self.to_logits(part), wanted, reduction="none")
             for part, wanted in zip(
                 features[real].split(block), target[real].split(block), strict=True
             )
