@@ -36,6 +36,15 @@ def test_ordinary_sentences_are_reworded_and_carry_the_checks_score(paraphraser)
     assert [(it.meaning, it.accepted) for it in scores] == [(it.meaning, True) for it in firsts]
 
 
+def test_fast_outputs_have_passed_the_same_check_whatever_their_batch(paraphraser, command):
+    together = command("generate", "--fast", *TEXTS).out.splitlines()
+    pairs = [it for it in zip(TEXTS, together, strict=True) if it[0] != it[1]]
+    assert len(pairs) >= 5
+    assert all(it.accepted for it in paraphraser.score(pairs))
+    assert together != [found[0].text for found in paraphraser.paraphrase(TEXTS)]
+    assert Paraphraser.load(fast=True).paraphrase(TEXTS[3])[0].text == together[3]
+
+
 def test_the_seed_decides_and_the_batch_does_not(paraphraser):
     def texts(inputs, seed):
         found = paraphraser.paraphrase(inputs, n=2, seed=seed, variety=0.8)

@@ -37,6 +37,8 @@ ADAPTER = "--task adversarial_paraphrase --criterion penalized_nll --arch pretra
 ADAPTER += " --pretrained-model base --adapter-rank 2 --generator-pretrain-epochs 1"
 ADAPTER += " --discriminator-pretrain-epochs 0 --adversarial-rounds 0 --save-interval 1"
 ADAPTER += " --discriminator-arch conv_token_discriminator_tiny"
+AUTOENCODER = "--task vq_autoencoding --criterion residual_vq_loss --arch pretrained_vqvae"
+AUTOENCODER += " --pretrained-model ../2/base --adapter-rank 2 --codebook-size 16 --max-update 8"
 RUNS = {
     "conv": f"{PAIRS} 1 --save-interval 31 --arch conv_adv_generator_tiny",
     "copy": f"{PAIRS} 0 --save-interval 30 --arch conv_copy_generator_tiny",
@@ -59,19 +61,23 @@ def outputs_of(model):
     return {"greedy": engine.sample(TEXTS, 0, 1), "numbers": [round(it, 5) for it in numbers]}
 
 
+def with_relative_base(checkpoint, out, prefix, base):
+    """So that the sample opens in any checkout."""
+    state = torch.load(checkpoint)
+    shutil.rmtree("work")
+    described = description_in(state["model"], prefix)
+    described["base"]["name"] = base
+    text = json.dumps(described).encode()
+    state["model"][f"{prefix}description"] = torch.tensor(list(text), dtype=torch.uint8)
+    torch.save(state, out)
+
+
 def write_adapter():
-    """Its base is named by a relative path, so that the sample opens in any checkout."""
     save_bart(Path("base"))
     main(["prepare", "pairs.tsv", "--out", "bart-data", "--tokens=bart", "--pretrained=base"])
     flags = COMMON.replace("--encoder-layers 1 --decoder-layers 1", "").split() + ADAPTER.split()
     run("fairseq-train", "bart-data/bin", *flags, "--save-dir", "work")
-    state = torch.load("work/checkpoint_last.pt")
-    shutil.rmtree("work")
-    described = description_in(state["model"], "generator.")
-    described["base"]["name"] = "base"
-    text = json.dumps(described).encode()
-    state["model"]["generator.description"] = torch.tensor(list(text), dtype=torch.uint8)
-    torch.save(state, "adapter.pt")
+    with_relative_base("work/checkpoint_last.pt", "adapter.pt", "generator.", "base")
     Path("tuning.json").write_text('{"tuning": {"searches": [{"beam": 3}]}}\n')
     main(["export", "adapter.pt", "--out", "adapter", "--tuning", "tuning.json"])
     os.remove("tuning.json")
@@ -113,7 +119,18 @@ def write_prompted(folder):
     Path("expected.json").write_text(json.dumps(expected, indent=1) + "\n")
 
 
+def write_autoencoder(folder):
+    """Format 4 is written only for this kind of model. It uses the base and data of sample 2."""
+    folder.mkdir(parents=True)
+    os.chdir(folder)
+    flags = COMMON.replace("--encoder-layers 1 --decoder-layers 1", "").split()
+    flags += AUTOENCODER.split()
+    run("fairseq-train", "../2/bart-data/bin", *flags, "--save-dir", "work")
+    with_relative_base("work/checkpoint_last.pt", "vqvae.pt", "", "../2/base")
+    main(["export", "vqvae.pt", "--out", "vqvae"])
+    Path("expected.json").write_text(json.dumps({"vqvae": outputs_of("vqvae")}, indent=1) + "\n")
+
+
 if __name__ == "__main__":
-    (write_prompted if sys.argv[1] == "3" else write_stored)(
-        ROOT / "tests" / "stored" / sys.argv[1]
-    )
+    write = {"3": write_prompted, "4": write_autoencoder}.get(sys.argv[1], write_stored)
+    write(ROOT / "tests" / "stored" / sys.argv[1])

@@ -31,10 +31,13 @@ def test_the_network_gives_the_logits_of_transformers(tmp_path):
     ours = Deberta(config.to_dict())
     weights = tmp_path / "model.safetensors"
     fill_for_inference(ours, lambda name: read_tensor(weights, stored_name(name)), {}, int8=False)
-    tokens = torch.randint(1, 50, (2, 30))
-    tokens[1, 11:] = 0
+    tokens = torch.randint(1, 50, (4, 30))
+    tokens[2:, 11:] = 0
     expected = reference(tokens, tokens.ne(0)).logits
-    torch.testing.assert_close(ours(tokens, tokens.eq(0))[0], expected, atol=1e-4, rtol=1e-4)
+    texts = [row[row.ne(0)].tolist() for row in tokens]
+    for rows in ([3], [0, 1, 2, 3], [2, 0]):  # the kept positions must grow, and then serve less
+        found = ours([texts[row] for row in rows])[0]
+        torch.testing.assert_close(found, expected[rows], atol=1e-4, rtol=1e-4)
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["why"])
@@ -66,6 +69,7 @@ def test_other_languages_get_the_multilingual_check_without_being_named():
     [
         ("top up", "en", "en"),
         ("CANCEL MY ORDER", "en", "en"),
+        ("Was will er in so an?  Das ist nicht gut", "en", "de"),
         ("Gdzie mogę kupić bilet?", "en", "pl"),
         ("我想取消订单", "en", "zh"),
         ("Hotel", "de", "de"),

@@ -26,7 +26,7 @@ RATED = [RatedPair(f'"Stop," said no. {i}.', f'He said "go {i}.', i % 2) for i i
 class Oracle:
     """Knows the sample's pairs, and loses each word with the temperature as probability."""
 
-    known = frozenset(PAIRS)
+    known, has_fixed_latent = frozenset(PAIRS), True
 
     def log_probabilities(self, pairs):
         return [
@@ -107,6 +107,13 @@ def test_a_system_that_knows_the_answer_scores_full_marks_and_noise_does_not_dis
     accuracy = identification.classification_accuracy(Oracle(), train, test)
     assert accuracy["model"] == 100 > accuracy["word_overlap"] > 50
     assert identification.similarity_correlation(Oracle(), train, test)["model"] > 99
+
+
+def test_only_a_latent_of_a_fixed_size_adds_to_the_probabilities():
+    (plain := Oracle()).has_fixed_latent = False
+    shapes = [identification.pair_features(it, RATED).shape for it in (plain, Oracle())]
+    assert shapes == [(12, 4), (12, 4 + 1 + 2 * 30)]
+    assert identification.classification_accuracy(plain, *[mixed_pairs(0, 60)] * 2)["model"] == 100
 
 
 def test_ranking_by_total_is_misled_by_length_and_per_token_is_not():

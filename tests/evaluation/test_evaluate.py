@@ -83,6 +83,16 @@ def test_words_are_those_of_rouge_score_in_ascii_text(text):
     assert words(text) == DefaultTokenizer().tokenize(text)
 
 
+@given(st.lists(st.lists(st.sampled_from("abc"), max_size=6).map(" ".join), min_size=2, max_size=4))
+def test_rouge_and_the_bleu_of_a_copy_are_those_of_the_libraries(texts):
+    output, *wanted = texts
+    theirs = RougeScorer(["rouge1", "rouge2"]).score_multi(wanted, output)
+    (ours,) = measures.rouge([output], [[it] for it in wanted])
+    assert ours == pytest.approx([it.fmeasure for it in theirs.values()])
+    row = measures.statistics([output], [wanted[:1]], [output])[0]
+    assert row[10:20].tolist() == bleu_statistics([output], [[output]])
+
+
 def test_an_empty_output_scores_zero_and_keeps_its_place(scores):
     assert scores("x\ny\nz\n", ["a\nb\nc\n"], "\nb\n\n")["rouge1"] == pytest.approx(100 / 3, 1e-3)
 

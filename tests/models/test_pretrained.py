@@ -87,6 +87,21 @@ def test_decoding_step_by_step_with_changing_rows_gives_the_same_features(start)
         torch.testing.assert_close(found, whole[rows, step], atol=1e-4, rtol=1e-4)
 
 
+@torch.no_grad()
+def test_idle_rows_change_nothing_for_the_others(start):
+    pair, batch = built(start)
+    network, source = pair.eval().generator.network, batch["net_input"]["src_tokens"][:2]
+    found = []
+    for idle in (PAD, 9):
+        decoding = network.start(source)
+        decoding.step(torch.full((2, 1), EOS))
+        decoding.select(torch.tensor([0, 0, 1, 1]), None)
+        decoding.step(torch.tensor([[7, idle], [idle, 8]]))
+        decoding.select(torch.tensor([0, 0, 3, 3]), None)
+        found.append(decoding.step(torch.tensor([[5, 6], [idle, 6]]))[[0, 1, 3]])
+    torch.testing.assert_close(*found, atol=1e-4, rtol=1e-4)
+
+
 def test_an_adapter_learns_and_its_checkpoint_holds_nothing_of_its_base(trained):
     first, second, *_ = (float(it["loss"]) for it in logged(trained.log, "train"))
     assert second < first

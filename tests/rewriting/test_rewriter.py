@@ -88,17 +88,18 @@ def test_a_model_of_one_language_leaves_the_others_alone():
     assert generator.prompts == []
 
 
-@given(st.lists(st.tuples(st.floats(-5, 0), st.floats(0, 1), st.booleans())), st.integers(1, 4))
-def test_checking_lazily_chooses_what_checking_everything_would(drafts, n):
-    scores = {str(index): score for index, (score, _, _) in enumerate(drafts)}
-    truth = {str(index): Verdict(p, None, ok) for index, (_, p, ok) in enumerate(drafts)}
+@given(st.lists(st.tuples(st.floats(-5, 0), *[st.floats(0, 1)] * 2)), st.integers(1, 4))
+def test_checking_lazily_and_by_halves_chooses_what_checking_everything_would(drafts, n):
+    scores = {str(index): it[0] for index, it in enumerate(drafts)}
+    halves = {str(i): Verdict(p, None, p > 0.3, partial=True) for i, (_, p, _) in enumerate(drafts)}
+    truth = {str(i): Verdict(p * q, None, p * q > 0.3) for i, (_, p, q) in enumerate(drafts)}
     selection = Selection("source", scores, verdicts := {}, Tuning(), n, only_new=False)
     while text := selection.advance():
-        verdicts[text] = truth[text]
-    final = [
-        round(scores[it] - doubt(truth[it], Tuning()), 4) for it in scores if truth[it].accepted
-    ]
-    assert [it.score for it in selection.chosen] == sorted(final, reverse=True)[:n]
+        assert text not in verdicts or verdicts[text].accepted
+        verdicts[text] = (truth if text in verdicts else halves)[text]
+    final = [scores[it] - doubt(truth[it], Tuning()) for it in scores if truth[it].accepted]
+    best = sorted(final, reverse=True)[:n]
+    assert [it.score for it in selection.chosen] == pytest.approx(best, abs=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -131,3 +132,17 @@ def test_only_phrases_that_pass_the_check_are_combined_and_doubt_calls_for_anoth
         outputs = [text, text, text, whole], [text.replace(*it) for it in changes]
         generator = Canned(*outputs, searches=searches, least_change=0.2, sure=sure)
         assert rewritten(text, generator, rejecting("cat", [])) == [expected]
+
+
+def test_a_combination_is_read_whole_and_both_ways_even_if_its_edits_were_not():
+    text, seen = "One big dog ate my small lunch in the old park today.", []
+
+    def check(pairs, earlier, language):
+        seen.extend(zip(pairs, map(bool, earlier), strict=True))
+        return [Verdict(0.9, 1.0, True, partial=not it) for it in earlier]
+
+    whole = text.replace("small", "modest")
+    generator = Canned([whole], searches=(Search(4, local=True),), edit_context=2)
+    assert rewritten(text, generator, check) == [whole]
+    excerpt = "ate my small lunch in", "ate my modest lunch in"
+    assert seen == [(excerpt, False), ((text, whole), False), ((text, whole), True)]

@@ -129,9 +129,6 @@ def test_a_stock_generator_exports_and_scores_as_in_fairseq(data, tmp_path, comm
     engine, source = load_engine(tmp_path / "model", None), read_lines(data / "text/test.src")[0]
     (ours,) = engine.log_probabilities([(source, decoded(output)[0])])
     assert ours.per_token / 0.693147 == pytest.approx(bits, abs=1e-3)
-    assert engine.features([source, "a"])[0] == pytest.approx(
-        engine.features([source])[0], abs=1e-4
-    )
 
 
 def test_data_that_the_user_tokenised_exports_with_its_dictionary(pairs_run, tmp_path, command):

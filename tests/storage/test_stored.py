@@ -39,6 +39,12 @@ def test_a_folder_with_prompts_opens(name, monkeypatch):
     assert_gives(name, json.loads(Path("expected.json").read_text())[name])
 
 
+@pytest.mark.parametrize("name", ["vqvae", "vqvae.pt"])
+def test_a_pretrained_autoencoder_opens(name, monkeypatch):
+    monkeypatch.chdir(STORED / "4")
+    assert_gives(name, json.loads(Path("expected.json").read_text())["vqvae"])
+
+
 def test_an_adapter_opens_with_its_tuning_and_its_checkpoint_exports(
     monkeypatch, tmp_path, command
 ):

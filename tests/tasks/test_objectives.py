@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from helpers import PLUGIN, build_run, load, logged, run, same_weights, train, train_arguments
 
-from fairseq_paraphrase.criterions.penalized_nll import reinforce_loss
+from fairseq_paraphrase.criterions.penalized_nll import prefix_baseline, reinforce_loss
 from fairseq_paraphrase.generators.native.batches import padded
 from fairseq_paraphrase.generators.native.greedy import draw_columns, evaluating, greedy_decode
 from fairseq_paraphrase.generators.native.rollouts import expected_verdicts, roll_out
@@ -86,7 +86,7 @@ def test_equation_5_approaches_the_exact_expectation_after_each_prefix(samples):
     torch.testing.assert_close(found, exact, atol=0.015, rtol=0)
 
 
-def test_equation_2_estimates_the_gradient_of_the_expected_reward():
+def test_equation_2_estimates_the_gradient_of_the_expected_reward_and_better_with_a_baseline():
     torch.manual_seed(1)
     toy, sources = Toy(), SOURCES.repeat(15_000, 1)
     reward = sum(p @ (1 - fake) for p, fake in (enumerated(toy, it) for it in SOURCES)) / 2
@@ -94,9 +94,11 @@ def test_equation_2_estimates_the_gradient_of_the_expected_reward():
 
     samples = greedy_decode(toy, sources, everything(sources), STEPS, draw_columns)
     fakeness = expected_verdicts(toy, everything, judge, sources, samples, 4, STEPS)
-    loss = reinforce_loss(toy.nll(sources, samples), fakeness) / len(sources)
-    (found,) = torch.autograd.grad(-loss, toy.table)
-    assert (found - exact).norm() < 0.1 * exact.norm()
+    errors = []
+    for baseline in (0.0, prefix_baseline(fakeness)):
+        loss = reinforce_loss(toy.nll(sources, samples), fakeness, baseline) / len(sources)
+        errors.append((torch.autograd.grad(-loss, toy.table)[0] - exact).norm() / exact.norm())
+    assert errors[1] < errors[0] < 0.1
 
 
 @pytest.mark.parametrize(
@@ -164,7 +166,7 @@ def test_the_sentence_discriminator_sees_the_first_word_of_a_long_sentence_and_n
 )
 def test_each_objective_trains_generates_and_exports(data, tmp_path, command, objective, key):
     flags = ["--adversarial-objective", objective, "--rollouts", 2, "--truncate-training", 8]
-    output = train(data, tmp_path, *flags, epochs=(1, 1, 1)).stdout
+    output = train(data, tmp_path, *flags, "--reinforce-baseline", epochs=(1, 1, 1)).stdout
     assert 0 < float(logged(output, "train")[2][key]) < 2
     assert float(logged(output, "valid")[-1]["disc_accuracy"]) > 0.52
     before, after = (load(tmp_path / f"checkpoint{epoch}.pt") for epoch in (2, 3))

@@ -112,7 +112,8 @@ def test_it_ends_with_the_outputs_of_generate_beside_those_of_its_start(tuned, c
     [
         ({}, "pairs", "en", "default"),
         ({}, "pairs", "de", "scratch"),
-        ({}, "sentences", "en", "scratch"),
+        ({}, "sentences", "en", "facebook/bart-base"),
+        ({}, "sentences", "de", "scratch"),
         ({"lowercase": True}, "pairs", "en", "scratch"),
         ({"tokens": "gpt2"}, "pairs", "en", "scratch"),
         ({"split": "quora1"}, "pairs", "en", "scratch"),
