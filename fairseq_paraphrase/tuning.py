@@ -23,6 +23,7 @@ class Search:
     temperature: float = 0.0
     overlap: float | None = None  # the BLEU against the source that it aims for
     local: bool = False  # each output rewords one phrase, and those that pass are combined
+    least_probability: float = 0.003  # of a phrase that a local search finds
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ FOR_AUTOENCODER = replace(
     FOR_PRETRAINED,
     searches=(
         Search(6, copy_penalty=1.5, early_end_penalty=2.5),
-        Search(12, local=True),
+        Search(16, local=True, least_probability=0.0004),
         Search(10, constraint_bonus=3.0, copy_penalty=3.0, early_end_penalty=3.0, temperature=0.4),
     ),
 )

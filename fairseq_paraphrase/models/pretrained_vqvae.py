@@ -24,7 +24,7 @@ FUNCTION_WORDS = "a an the of to that which and is are am be do does for in on a
 
 @dataclass
 class AutoencoderConfig(FairseqDataclass):
-    bottleneck: BottleneckChoice = settings.flag(  # type: ignore[valid-type]
+    bottleneck: BottleneckChoice = settings.flag(
         "residual", "residual learns alpha, vq fixes it at 0, continuous has no codebook"
     )
     latent_positions: int = settings.count(0, "vectors per sentence; 0: one per token", least=0)
@@ -35,7 +35,7 @@ class AutoencoderConfig(FairseqDataclass):
     word_shuffle: int = settings.count(1, "places that a source word may move in training", least=0)
     word_swap: float = settings.fraction(0.45, "probability of a similar word in a word's place")
     function_words: str = settings.flag(FUNCTION_WORDS, "that the encoder may miss, between spaces")
-    common_drop: float = settings.share(0.5, "share of them that it misses when generating")
+    common_drop: float = settings.share(0.0, "share of them that it misses when generating")
 
 
 @dataclass

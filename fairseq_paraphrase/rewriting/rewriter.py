@@ -56,10 +56,10 @@ class Rewriter:
             if index >= SEARCHES_FOR_DOUBT:
                 short = [job for job in short if len(job.chosen) < request.n]
             prompts = [self.prompt(job, aim) for job in short]
-            found = self.generator.generate(prompts, search, request.seed)
-            outputs = dict(zip(short, found, strict=True))
+            outputs = self.generator.generate(prompts, search, request.seed)
+            by_job = dict(zip(short, outputs, strict=True))
             for share in HELPINGS if search.local else [None]:
-                own = [outputs[job] for job in short]
+                own = [by_job[job] for job in short]
                 own = self.combined(short, own, share * search.beam, request) if share else own
                 self.add_drafts(short, own, request)
                 short = self.choose(short, request, aim, only_new=True, near=near)

@@ -43,7 +43,7 @@ def adapted() -> Any:
         BART, attention_dropout=0.0, activation_dropout=0.0
     )
     # peft's first factor starts smaller than ours by the root of 3.
-    config = peft.LoraConfig(r=RANK, lora_alpha=RANK * 3**0.5, target_modules="all-linear")
+    config = peft.LoraConfig(r=RANK, lora_alpha=round(RANK * 3**0.5), target_modules="all-linear")
     model = peft.get_peft_model(base, config)
     for name, parameter in model.named_parameters():
         parameter.requires_grad |= "norm" in name

@@ -52,7 +52,8 @@ def main(data: Path, most: int) -> None:
     check, table = ready.loaded(ready.ENGLISH, torch.device("cpu")), []
     for name, score, labelled in test_sets(data):
         drawn = random.Random(1).sample(labelled, min(most, len(labelled)))
-        scores = [getattr(it, score) for it in check([(x, y) for x, y, _ in drawn])]
+        pairs = [(x, y) for x, y, _ in drawn]
+        scores = [getattr(it, score) for it in check(pairs, check(pairs, [None] * len(pairs)))]
         labels, least = [label for *_, label in drawn], check.config[f"least_{score}"]
         passed = [
             100

@@ -85,7 +85,8 @@ def train(model: Entailment, round_: int, out: Path) -> None:
     rng.shuffle(batches)
 
     def losses(batch: list[int]) -> Tensor:
-        meaning, grammar = model.read([encoded[it][::way] for it in batch for way in (1, -1)])
+        pairs = (encoded[index] for index in batch)
+        meaning, grammar = model.read([it for x, y in pairs for it in ((x, y), (y, x))])
         assert grammar is not None
         meaning, grammar = meaning.view(-1, 2).sum(dim=1), grammar[::2]
         targets = torch.tensor([data[index][2:] for index in batch], dtype=torch.float32).T

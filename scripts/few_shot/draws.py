@@ -10,6 +10,7 @@ import numpy as np
 from scipy import stats
 
 from fairseq_paraphrase import Paraphraser, ShortfallWarning
+from fairseq_paraphrase.checks.verdict import Pair, Verdict
 from fairseq_paraphrase.generators.interface import Output, Prompt
 from fairseq_paraphrase.rewriting.request import Request
 from fairseq_paraphrase.rewriting.rewriter import Rewriter
@@ -64,7 +65,11 @@ class Remembering(Paraphraser):
         rewriter = super()._rewriter(request)
         check = rewriter.check
         assert check
-        return replace(
-            rewriter,
-            check=lambda pairs, code: self.recall(pairs, code, lambda new: check(new, code)),
-        )
+
+        def remembering(pairs: Sequence[Pair], earlier: Sequence[Any], code: str) -> list[Verdict]:
+            def read(new: list[Any]) -> list[Verdict]:
+                return check([pair for pair, _ in new], [it for _, it in new], code)
+
+            return self.recall(list(zip(pairs, earlier, strict=True)), code, read)
+
+        return replace(rewriter, check=remembering)

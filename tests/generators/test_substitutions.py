@@ -20,7 +20,7 @@ SENTENCES = st.lists(
 
 
 def test_a_branch_leaves_the_source_and_ends_where_it_meets_it_again():
-    tree = Tree((10, 11, 12), [True] * 30, rows=2)
+    tree = Tree((10, 11, 12), [True] * 30, Search(2))
     assert tree.advance(0, -0.5, [[(10, -0.5), (11, -1.0)]]) == [(0, 10), (0, PAD)]
     assert tree.advance(1, -1.0, [[(20, -2.0), (21, -3.0)]] * 2) == [(0, 11), (0, 20)]
     assert tree.advance(2, -0.25, [[(12, -0.25)], [(22, -1.0)]]) == [(0, 12), (1, 22)]

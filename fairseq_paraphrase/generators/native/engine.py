@@ -69,8 +69,8 @@ class Engine:
         return load_network(self.model, "generator", self.device) if self.in_int8 else self.network
 
     @cached_property
-    def to_logits(self) -> Callable[[Tensor], Tensor]:
-        return self.generator.output or torch.nn.Identity()
+    def to_logits(self) -> Callable[..., Tensor]:
+        return self.generator.output or (lambda features: features)
 
     def approximate_scores(self) -> None:
         """From here on, probabilities have the search's 8-bit products, if it has those."""

@@ -75,7 +75,7 @@ class NativeGenerator(Generator):
         engine, sources = self.engine, [it.source for it in batch]
         limits = [int(GROWTH * len(it) + SLACK) for it in sources]
         if search.local:
-            trees = [Tree(it, self.begins, search.beam) for it in sources]
+            trees = [Tree(it, self.begins, search) for it in sources]
             shortlist = engine.shortlist(source := engine.pad(sources, left=True))
             found = substitution_search(engine.searcher, source, shortlist, trees, self.bars[0])
         else:

@@ -16,10 +16,10 @@ from fairseq_paraphrase.generators.native.pruning import remaining
 from fairseq_paraphrase.generators.native.shortlist import Shortlist, best_columns
 from fairseq_paraphrase.networks.network import Searchable
 from fairseq_paraphrase.tokenizers.vocabulary import EOS, PAD, Tokens
+from fairseq_paraphrase.tuning import Search
 
 LONGEST_PHRASE = 5  # tokens, of what is replaced and of what replaces it
-CHOICES = 4  # of the likeliest tokens, from which branches may start
-LEAST_LOG_PROB = math.log(0.003)  # of a whole branch
+CHOICES = 4  # of the likeliest tokens, from which branches may start; a wide search has more
 
 Choices = list[tuple[int, float]]  # tokens with their log-probabilities, the likeliest first
 
@@ -34,8 +34,9 @@ class Branch(NamedTuple):
 class Tree:
     """``begins`` says for each token of the vocabulary whether it begins a word or is a mark."""
 
-    def __init__(self, source: Tokens, begins: Sequence[bool], rows: int) -> None:
-        self.source, self.begins, self.rows = (*source, EOS), begins, rows
+    def __init__(self, source: Tokens, begins: Sequence[bool], search: Search) -> None:
+        self.source, self.begins, self.rows = (*source, EOS), begins, search.beam
+        self.least = search.least_probability
         self.copying: list[float] = []  # the log-probability of each token of the source
         self.branches: list[Branch] = []
         self.ended: list[tuple[Branch, int]] = []  # with the place where they met the source
@@ -53,7 +54,7 @@ class Tree:
             if step < len(self.source) - 1 and self.begins[self.source[step]]:
                 new = [it for it in choices[0] if self.begins[it[0]] and it[0] not in (*ahead, EOS)]
                 branches += [Branch(step, (token,), log_prob, 0) for token, log_prob in new]
-        likely = [it for it in branches if it.log_prob > LEAST_LOG_PROB]
+        likely = [it for it in branches if math.exp(it.log_prob) > self.least]
         self.branches = sorted(likely, key=lambda it: -it.log_prob)[: self.rows - 1]
         own = 0, self.source[step] if step < len(self.source) - 1 else PAD
         rows = [own, *((it.row, it.tokens[-1]) for it in self.branches)]
@@ -85,13 +86,13 @@ def substitution_search(
     decoding, last = network.start(source), source.new_full((len(source), 1), EOS)
     head = bars[: shortlist.common].expand(len(source), -1)
     bars = torch.cat([head, bars[shortlist.rare]], dim=1)[:, None]
-    growing = list(trees)
+    growing, count = list(trees), max(CHOICES, trees[0].rows // 2)
     for step in range(source.size(1) + LONGEST_PHRASE):
         log_probs = shortlist.logits(decoding.step(last)).log_softmax(dim=1, dtype=torch.float32)
         log_probs = log_probs.view(*last.shape, -1)
         own = source.new_tensor([[it.source[min(step, len(it.source) - 1)]] for it in growing])
         copying = log_probs[:, 0].gather(1, shortlist.columns(own))[:, 0].tolist()
-        values, columns = best_columns((log_probs + bars).flatten(0, 1), CHOICES)
+        values, columns = best_columns((log_probs + bars).flatten(0, 1), count)
         tokens = shortlist.tokens(columns.view(len(last), -1)).view(*last.shape, -1)
         parts = zip(growing, copying, tokens.tolist(), values.view_as(tokens).tolist(), strict=True)
         rows = [

@@ -73,12 +73,12 @@ class Layer(nn.Module):
         """``states`` (N x C) has the tokens of all texts, one after the other."""
         sizes = [it.texts * len(it.rows) for it in runs]
         parts = (it.split(sizes) for it in all_of(states, self.query, self.key, self.value))
-        mixed = [self.attend(*own, positions) for own in zip(*parts, runs, strict=True)]
+        mixed = [self.attend(it, positions, *own) for it, *own in zip(runs, *parts, strict=True)]
         states = self.own_norm(states + self.out(torch.cat(mixed)))
         return self.ffn_norm(states + self.narrow(F.gelu(self.widen(states))))
 
     def attend(
-        self, query: Tensor, key: Tensor, value: Tensor, run: Run, positions: Tensor
+        self, run: Run, positions: Tensor, query: Tensor, key: Tensor, value: Tensor
     ) -> Tensor:
         shape = self.heads, run.texts, len(run.rows), -1
         query, key, value = (self.split(it).contiguous() for it in (query, key, value))
