@@ -34,7 +34,6 @@ for system in ${SYSTEMS:-residual denoising plain fixed}; do
     --sampled-softmax 2000 --cpu-products "$(adapter_products)" $(falling_rate 1e-3 300) \
     --warmup-updates 20 --max-tokens 400 --required-batch-size-multiple 1 --log-interval 20 "$@"
   [ -d "$run/model" ] || fairseq-paraphrase export "$run/final.pt" --half --out "$run/model"
-  [ -z "${TRAIN_ONLY:-}" ] || continue
   save "$run/identification.txt" fairseq-paraphrase evaluate-identification --model "$run/model" \
     --mrpc "$out/mrpc.txt" "$data/mrpc/msr_paraphrase_test.txt" \
     --sts "$out/sts.csv" "$data/stsb/sts-test.csv" \
