@@ -12,7 +12,7 @@ ONLY_ENGLISH = frozenset(
         there they from about because does"""
     )
 )
-LEAST_SIGNS = 4  # of English: each of those words is two, and any other common English word one
+LEAST_COMMON = 4  # English words, where only one of them is among those
 # In log-probability. Short English lines often seem a little more like some other language.
 FOREIGN_MARGIN = 12.0
 
@@ -33,8 +33,8 @@ def language_code(given: str) -> str:
 def language_of(sentence: str, given: str) -> str:
     """``given``, unless that is the default, English, and the sentence clearly is not."""
     words = set(words_of(sentence))
-    sure, common = words & ONLY_ENGLISH, (words & ENGLISH_WORDS) - ONLY_ENGLISH
-    if given != "en" or (sure and 2 * len(sure) + len(common) >= LEAST_SIGNS):
+    sure, common = len(words & ONLY_ENGLISH), len(words & (ENGLISH_WORDS | ONLY_ENGLISH))
+    if given != "en" or sure > 1 or (sure and common >= max(LEAST_COMMON, len(words) / 2)):
         return given
     import py3langid  # slow to load
 

@@ -87,11 +87,10 @@ class Rewriter:
         for job, own in zip(jobs, outputs, strict=True):
             drafts = filter(None, map(partial(self.draft, job), own))
             most = int(width * (1 + len(job.sentence.split()) / LONG))
-            pairs = ((it.output, job.pair_to_check(it)) for it in islice(drafts, most))
-            tried.append({it: excerpts(*pair, tuning.edit_context) for it, pair in pairs})
+            tried.append({it.output: self.to_read(job, it, request) for it in islice(drafts, most)})
         edits = list(map(list, tried))
         if self.check:
-            unread = list({pair for own in tried for pair in own.values()} - self.edits.keys())
+            unread = sorted({pair for own in tried for pair in own.values()} - self.edits.keys())
             found = self.check(unread, [None] * len(unread), request.language)
             self.edits.update(zip(unread, found, strict=True))
             edits = [surest({it: self.edits[own[it]] for it in own}, tuning) for own in tried]
@@ -99,6 +98,13 @@ class Rewriter:
             list(combinations(job.masked.text, own, tuning.least_change, request.n + 1))
             for job, own in zip(jobs, edits, strict=True)
         ]
+
+    def to_read(self, job: Job, edit: Draft, request: Request) -> Pair:
+        """A few names could seem to be another language, and would go to another check."""
+        whole = job.pair_to_check(edit)
+        cut = excerpts(*whole, self.generator.tuning.edit_context)
+        languages = {language_of(it[0], request.language) for it in (whole, cut)}
+        return cut if len(languages) == 1 else whole
 
     def add_drafts(self, jobs: list[Job], outputs: list[list[Output]], request: Request) -> None:
         new = []

@@ -39,7 +39,7 @@ class Selection:
     ) -> None:
         self.verdicts, self.tuning, self.n, self.only_new = verdicts, tuning, n, only_new
         self.scores, self.similar = dict(scores), set[str]()
-        self.paid: dict[str, float] = {}  # the doubt that has been taken off each score
+        self.paid: dict[str, Verdict] = {}  # those whose doubt has been taken off a score
         self.chosen: list[Candidate] = []
         self.novelty, self.words = novelty, set(words_of(source))
         for text in self.scores if novelty else ():
@@ -53,9 +53,10 @@ class Selection:
             verdict = None if self.verdicts is None else self.verdicts.get(text)
             if verdict and not verdict.accepted:
                 del self.scores[text]
-            elif verdict and (cost := doubt(verdict, self.tuning)) != self.paid.get(text, 0):
-                self.scores[text] -= cost - self.paid.get(text, 0)
-                self.paid[text] = cost
+            elif verdict and (paid := self.paid.get(text)) is not verdict:
+                self.scores[text] += doubt(paid, self.tuning) if paid else 0.0
+                self.scores[text] -= doubt(verdict, self.tuning)
+                self.paid[text] = verdict
             elif self.verdicts is not None and (verdict is None or verdict.partial):
                 return text
             else:

@@ -69,7 +69,7 @@ def test_other_languages_get_the_multilingual_check_without_being_named():
     [
         ("top up", "en", "en"),
         ("CANCEL MY ORDER", "en", "en"),
-        ("Was will er in so an?  Das ist nicht gut", "en", "de"),
+        ("Was ist eigentlich in The Witcher passiert?", "en", "de"),
         ("Gdzie mogę kupić bilet?", "en", "pl"),
         ("我想取消订单", "en", "zh"),
         ("Hotel", "de", "de"),
