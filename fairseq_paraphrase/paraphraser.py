@@ -25,7 +25,7 @@ from fairseq_paraphrase.rewriting.rewriter import Rewriter
 from fairseq_paraphrase.storage.location import DEFAULT, ENGLISH_CHECK, Pinned, find_model
 from fairseq_paraphrase.tokenizers.pretrained import read_config
 from fairseq_paraphrase.tuning import for_speed
-from fairseq_paraphrase.workers import Workers
+from fairseq_paraphrase.workers import Workers, in_two_threads
 
 if TYPE_CHECKING:
     from fairseq_paraphrase.generators.native.engine import Engine
@@ -60,8 +60,9 @@ class Origin(NamedTuple):
         generator.tuning = for_speed(generator.tuning) if self.fast else generator.tuning
         loaded = Paraphraser(generator, self.check, self.meaning_model, self.device)
         count = workers if engine.device.type == "cpu" else 1
-        # A pretrained model takes a gigabyte in each process, and its products split well.
+        # A pretrained model takes a gigabyte in each process, so two cores share one.
         loaded._slow = engine.model.is_pretrained
+        loaded._threaded = engine.in_int8 and not engine.model.is_transformers
         loaded._workers = Workers(count, self.helper_work, cores_each=2 if loaded._slow else 1)
         loaded._origin = self
         return loaded
@@ -86,7 +87,7 @@ class Paraphraser:
             raise InputError(f"{generator!r:.80} is no Generator; Paraphraser.load opens a model")
         self._generator, self._device = generator, choose_device(device)
         self._checked, self._meaning_model = check, meaning_model
-        self._slow, self._workers = True, Workers()
+        self._slow, self._threaded, self._workers = True, False, Workers()
         self._origin: Origin | None = None
 
     @classmethod
@@ -259,11 +260,19 @@ class Paraphraser:
     ) -> Iterator[list[Paraphrases]]:
         slow = self._checked or self._slow
         size = SLOW_WINDOW if slow else max(LEAST_WINDOW, WINDOW // request.n)
+        size *= 2 if self._is_threaded(request) else 1
         windows = iter(lambda: list(islice(wanted, size)), [])
         return self._workers.map(self._paraphrase_all, windows, request)
 
     def _paraphrase_all(self, wanted: list[Wanted], request: Request) -> list[Paraphrases]:
-        return pipeline.paraphrase(wanted, request, self._rewriter(request))
+        def work(own: list[Wanted]) -> list[Paraphrases]:
+            return pipeline.paraphrase(own, request, self._rewriter(request))
+
+        return in_two_threads(work, wanted) if self._is_threaded(request) else work(wanted)
+
+    def _is_threaded(self, request: Request) -> bool:
+        """The tokenisers of sentence embeddings cannot serve two threads."""
+        return self._threaded and request.classes is None and request.min_meaning is None
 
     def score(self, pairs: Iterable[tuple[str, str]], *, language: str = "en") -> list[PairScore]:
         """For each (source, target) pair, each side's probability and the check's verdict."""

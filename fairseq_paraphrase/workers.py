@@ -13,7 +13,7 @@ import signal
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from threading import Thread
 from typing import Any
@@ -26,6 +26,7 @@ Work = Callable[[Any, Any], Any]  # of a window and a request
 
 MOST_BY_DEFAULT = 8  # each holds torch and the model
 IDLE_SECONDS = 60  # after which a helper ends; the next long input starts it again
+LEAST_SHARED = 16  # items, below which halves would make poor batches
 IN_FLIGHT = 2  # windows per helper: one in work, and one waiting
 # loky takes a helper that grows for a leak, and restarts it. Ours grow when they load the check.
 NO_RESTART = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
@@ -115,6 +116,24 @@ class Workers:
         if self.count != 1:
             logger.warning("a helper process failed (%.200r); going on without helpers", error)
         self.count = 1
+
+
+def in_two_threads(work: Callable[[list[Any]], list[Any]], items: list[Any]) -> list[Any]:
+    """Each thread takes every other item, and half of torch's threads.
+
+    A large network's time goes to products that release the interpreter's lock. So this is nearly
+    as fast as a second process, and needs no second copy of the weights.
+    """
+    import torch
+
+    if (threads := torch.get_num_threads()) < 2 or len(items) < LEAST_SHARED:
+        return work(items)
+    results = list(items)
+    with torch_threads(threads // 2), ThreadPoolExecutor(1) as pool:
+        other = pool.submit(work, items[1::2])
+        results[::2] = work(items[::2])
+        results[1::2] = other.result()
+    return results
 
 
 def with_last_marked(windows: Iterable[Any]) -> Iterator[tuple[Any, bool]]:

@@ -31,7 +31,7 @@ PARTS = {
     "scale": scale.growth,
     "files": scale.large_files,
 }
-SLOW = ("loss", "scale", "files")  # A short run of these would say nothing.
+SLOW = ("loss", "round", "beam", "quantizer", "scale", "files")  # --quick has no time for these
 
 
 def parse_arguments() -> argparse.Namespace:

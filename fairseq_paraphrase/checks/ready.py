@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import torch
@@ -22,6 +23,7 @@ from fairseq_paraphrase.storage.location import CONFIG, ENGLISH_CHECK, READY, WE
 
 ENGLISH, MULTILINGUAL = ENGLISH_CHECK, READY / "check-multilingual"
 DIGITS = 4
+LOADING = Lock()  # or two threads would each load a model
 
 
 def config_of(folder: Path) -> dict[str, Any]:
@@ -80,7 +82,9 @@ def read_on(
     verdicts: dict[int, Verdict] = {}
     for folder in dict.fromkeys(folders):
         own = [index for index, it in enumerate(folders) if it == folder]
-        found = loaded(folder, device)([pairs[it] for it in own], [earlier[it] for it in own])
+        with LOADING:
+            model = loaded(folder, device)
+        found = model([pairs[it] for it in own], [earlier[it] for it in own])
         verdicts.update(zip(own, found, strict=True))
     return [verdicts[index] for index in range(len(pairs))]
 

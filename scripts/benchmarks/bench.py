@@ -26,7 +26,7 @@ class Sizes(NamedTuple):
 
 
 FULL = Sizes(3, 300, 600, 12, 200, 16_384, 3000, 150_000)
-QUICK = Sizes(1, 60, 200, 4, 150, 8192, 60, 15_000)
+QUICK = Sizes(1, 40, 120, 4, 150, 8192, 60, 45_000)
 
 
 @dataclass

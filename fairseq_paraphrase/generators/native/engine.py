@@ -70,7 +70,8 @@ class Engine:
 
     @cached_property
     def to_logits(self) -> Callable[..., Tensor]:
-        return self.generator.output or (lambda features: features)
+        layer: Any = self.generator.output or torch.nn.Identity()
+        return layer
 
     def approximate_scores(self) -> None:
         """From here on, probabilities have the search's 8-bit products, if it has those."""
