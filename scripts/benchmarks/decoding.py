@@ -95,7 +95,7 @@ def cost_of_approximations(bench: Bench, report: Report) -> None:
     """BLEU on the validation set, greedy and with the default search, of a well trained model."""
     model = model_folder(bench) if bench.checkpoint else SMALL_MODEL
     sides = (read_lines(bench.data / "text" / f"valid.{side}") for side in ("src", "tgt"))
-    sources, references = (lines[: bench.sizes.sentences // 16] for lines in sides)
+    sources, references = (lines[: bench.sizes.sentences // 32] for lines in sides)
     for suffix, exact in (("", False), ("_exact", True)):
         paraphraser = Paraphraser.load(model, exact=exact, workers=1, check=False)
         for search, width in (("greedy", 1), ("default", None)):
