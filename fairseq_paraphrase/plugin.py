@@ -7,6 +7,7 @@ from fairseq_paraphrase import compat
 compat.apply()
 for _module in (
     "models.convs2s",
+    "models.pretrained_discriminator",
     "models.pretrained_generator",
     "models.pretrained_vqvae",
     "models.residual_vqvae",

@@ -9,7 +9,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from grid import claims, tables
+from grid import claims, tables, whole_rounds
 from grid.cells import Split
 from grid.recipes import CONTROL, SCALES, SYSTEMS
 
@@ -31,6 +31,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--vectors", type=Path, metavar="VEC", help="fastText's (default: train some)")
     text = "also measure the objectives' time and gradient variance, on N batches"
     add("--claims", type=number(int, 2), metavar="N", help=text)
+    text = "in place of the grid, give the systems whole rounds, once with each of N seeds"
+    add("--whole-rounds", type=number(int, 1), metavar="N", help=text)
     add("--no-meteor", action="store_true", help="leave METEOR out")
     add("--fairseq", type=shlex.split, default=[], metavar="FLAGS", help="for every training run")
     return parser.parse_args()
@@ -47,6 +49,9 @@ def main() -> None:
     for name in args.splits:
         folder = args.out / args.scale / name
         split = Split(name, args.scale, args.quora, folder, args.vectors, args.fairseq)
+        if args.whole_rounds:
+            print(whole_rounds.table(split, args.systems, args.whole_rounds))
+            continue
         for system in args.systems:
             split.run(system)
         if args.claims:

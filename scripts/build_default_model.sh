@@ -19,12 +19,9 @@ step() { python -m "default_model.$1" "${@:2}"; }
 
 # adapt STAGE RATE UPDATES FLAGS...: train BART's adapter on the data of that stage.
 adapt() {
-  train_once "$out/$1" "$out/$1/data/bin" --arch pretrained_generator \
-    --pretrained-model facebook/bart-base --adapter-rank 24 --dropout 0 --sampled-softmax 2000 \
-    --cpu-products "$(adapter_products)" --discriminator-arch conv_token_discriminator_tiny \
+  train_once "$out/$1" "$out/$1/data/bin" $(bart_adapter) --adapter-rank 24 \
     --generator-pretrain-epochs 2 --discriminator-pretrain-epochs 0 --adversarial-rounds 0 \
-    --adam-betas '(0.9,0.98)' $(falling_rate "$2" "$3") --max-tokens 400 \
-    --required-batch-size-multiple 1 --truncate-training 64 "${@:4}"
+    $(falling_rate "$2" "$3") --max-tokens 400 --truncate-training 64 "${@:4}"
 }
 
 for round in 1 2 3; do

@@ -31,6 +31,12 @@ def penalty(fake_probability: Tensor, is_token: Tensor, length: int, k: float) -
     return F.pad(weights, (0, length - weights.size(1)), value=1.0)
 
 
+def copied(source: Tensor, sample: Tensor) -> Tensor:
+    """Which of a sample's tokens (B x T) complete a pair of neighbours that its source has too."""
+    same = (sample[:, :, None] == source[:, None]) & sample.ne(PAD)[:, :, None]
+    return F.pad((same[:, 1:, 1:] & same[:, :-1, :-1]).any(dim=2), (1, 0))
+
+
 def penalized_loss(nll: Tensor, penalties: Tensor) -> Tensor:
     """Equation 7: each target token's negative log-likelihood times its position's penalty."""
     return (nll * penalties).sum()
@@ -66,6 +72,7 @@ def penalty_spread(meters: Any) -> float | None:
 @dataclass
 class PenalizedNllConfig(FairseqDataclass):
     penalty_k: float = settings.positive(2.0, "k of equation 8: a token's weight is k x P(fake)")
+    copy_penalty: float = settings.weight(0.0, "added to that weight where the sample copies")
     reinforce_baseline: bool = settings.flag(False, "reward a token for the change that it makes")
 
 
@@ -144,6 +151,8 @@ class PenalizedNll(TaskCriterion):
     def penalties(self, fakeness: Tensor, fakes: Tensor, sample: Any) -> tuple[Tensor, Log]:
         target = sample["target"]
         weights = penalty(fakeness, fakes.ne(PAD), target.size(1), self.cfg.penalty_k)
+        copies = copied(sample["net_input"]["src_tokens"], fakes)
+        weights += self.cfg.copy_penalty * F.pad(copies, (0, target.size(1) - fakes.size(1)))
         used = weights[target.ne(PAD)]
         return weights, {"penalty_mean": used.sum(), "_penalty_square": used.square().sum()}
 

@@ -60,7 +60,8 @@ def stored_model_of(path: Path, state: dict[str, Any], data: Path | None) -> Sto
         else:
             networks = {"generator": describe(state["cfg"]["model"])}
         by_token = str(task.get("adversarial_objective", "penalty")) == "penalty"
-        if is_pair and by_token and discriminator_has_learnt(state):
+        is_small = f"discriminator.{DESCRIPTION}" not in weights  # or it would be a second base
+        if is_pair and by_token and is_small and discriminator_has_learnt(state):
             networks["discriminator"] = describe(state["task_state"]["discriminator"])
     except InputError as error:
         raise InputError(f"{path}: {error}") from None

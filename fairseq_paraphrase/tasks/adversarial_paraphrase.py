@@ -22,10 +22,12 @@ from fairseq_paraphrase.generators.native.shortlist import COMMON_TOKENS, Shortl
 from fairseq_paraphrase.models import bart
 from fairseq_paraphrase.models.adversarial_pair import AdversarialPair
 from fairseq_paraphrase.models.convs2s import SENTENCE_DISCRIMINATOR
+from fairseq_paraphrase.models.pretrained_generator import PretrainedConfig
 from fairseq_paraphrase.models.pretrained_vqvae import NAME as PRETRAINED_VQVAE
 from fairseq_paraphrase.networks import precision
 from fairseq_paraphrase.networks.stock import network_of
 from fairseq_paraphrase.schedule import Objective, Phase, Schedule
+from fairseq_paraphrase.settings import read_config
 from fairseq_paraphrase.tasks import networks
 from fairseq_paraphrase.tasks.config import AdversarialConfig, follow_schedule
 from fairseq_paraphrase.tasks.paraphrase import ParaphraseTask
@@ -70,6 +72,8 @@ class AdversarialParaphraseTask(ParaphraseTask):
                 networks.take_settings(cfg, Path(start))
         shape["_name"] = networks.discriminator_arch(shape.get("_name"), cfg._name, objective)
         generator = FairseqTask.build_model(self, cfg, from_checkpoint)
+        if shape["_name"] == networks.PRETRAINED_DISCRIMINATOR:
+            shape = asdict(read_config(PretrainedConfig, cfg)) | {"_name": shape["_name"]}
         discriminator = models.build_model(OmegaConf.create(shape), self)
         # Checkpoints carry the task's state, so generating needs no discriminator flags.
         self.load_state_dict({"discriminator": asdict(discriminator.config)})
@@ -81,7 +85,7 @@ class AdversarialParaphraseTask(ParaphraseTask):
             else:
                 self.start_from_vectors(generator, discriminator)
             if str(self.cfg.cpu_products) == "int8":
-                networks.train_in_int8(generator, compat.run_config(self.cfg))
+                networks.train_in_int8(generator, discriminator, compat.run_config(self.cfg))
             if self.cfg.generator_checkpoint:
                 networks.load_generator(generator, Path(self.cfg.generator_checkpoint))
         return AdversarialPair(generator, discriminator, self.cfg.sampled_softmax)

@@ -8,6 +8,7 @@ from fairseq.models import ARCH_MODEL_NAME_REGISTRY
 
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.models.convs2s import DISCRIMINATOR, SENTENCE_DISCRIMINATOR
+from fairseq_paraphrase.models.pretrained_discriminator import NAME as PRETRAINED_DISCRIMINATOR
 from fairseq_paraphrase.models.stamp import dictionary_checksum
 from fairseq_paraphrase.networks.pretrained import adapters, int8
 from fairseq_paraphrase.networks.pretrained.loading import ARCH as PRETRAINED
@@ -19,11 +20,13 @@ from fairseq_paraphrase.storage.stored_model import read_folder
 
 
 def discriminator_arch(chosen: str | None, generator_arch: str, objective: Objective) -> str:
-    if generator_arch.startswith((DISCRIMINATOR, SENTENCE_DISCRIMINATOR)):
+    if generator_arch.startswith((DISCRIMINATOR, SENTENCE_DISCRIMINATOR, PRETRAINED_DISCRIMINATOR)):
         raise InputError(f"--arch {generator_arch} is no generator; see --discriminator-arch")
     family = SENTENCE_DISCRIMINATOR if objective.rolls_out else DISCRIMINATOR
     known = [arch for arch, name in ARCH_MODEL_NAME_REGISTRY.items() if name == family]
     known = list(dict.fromkeys([family, *known]))
+    if generator_arch == PRETRAINED and not objective.rolls_out:
+        known.append(PRETRAINED_DISCRIMINATOR)
     if chosen is None:
         size = "small" if generator_arch == PRETRAINED else generator_arch.rpartition("_")[2]
         same_size = f"{family}_{size}"
@@ -31,17 +34,18 @@ def discriminator_arch(chosen: str | None, generator_arch: str, objective: Objec
     if chosen not in known:
         raise InputError(
             f"--discriminator-arch must be one of {', '.join(known)} "
-            f"with --adversarial-objective {objective.value}: {chosen}"
+            f"with this --arch and --adversarial-objective {objective.value}: {chosen}"
         )
     return chosen
 
 
-def train_in_int8(generator: Any, run: Any) -> None:
+def train_in_int8(generator: Any, discriminator: Any, run: Any) -> None:
     on_gpu = torch.cuda.is_available() and not (run and run.common.cpu)
     if on_gpu or not int8.is_available(torch.device("cpu")):
         raise InputError("--cpu-products int8 needs a run on an x86 CPU")
     if not adapters.use_int8_products(generator):
         raise InputError(f"--cpu-products int8 needs a model with an adapter, such as {PRETRAINED}")
+    adapters.use_int8_products(discriminator)
 
 
 def take_settings(cfg: Any, folder: Path) -> None:

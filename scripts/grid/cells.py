@@ -92,15 +92,19 @@ class Split:
         flags = recipes.discriminator_stage(self.scale, system)
         return self.train(system, done, flags, "--generator-checkpoint", start)
 
-    def outputs(self, name: str) -> Path:
-        return self.folder / name / "test.out"
+    def outputs(self, name: str, seed: int | None = None) -> Path:
+        return self.folder / (name if seed is None else f"whole-rounds/{name}-{seed}") / "test.out"
 
-    def run(self, name: str) -> None:
-        """The last checkpoint is tested: the best one might be from before the rounds."""
-        if (out := self.outputs(name)).exists():
+    def run(self, name: str, seed: int | None = None) -> None:
+        """With a seed the rounds are whole.
+
+        The last checkpoint is tested: the best one might be from before the rounds.
+        """
+        if (out := self.outputs(name, seed)).exists():
             return
         system, start = SYSTEMS[name], self.before_rounds(name)
         flags = recipes.second_stage(self.scale, system)
+        flags += "" if seed is None else f" --max-update 0 --seed {seed}"
         final = self.train(system, out.with_name("final.pt"), flags, "--finetune-from-model", start)
         print(f"{self.name}: decoding with {name}", flush=True)
         sources = read_lines(self.text("test.src"))

@@ -20,6 +20,7 @@ class System(NamedTuple):
     objective: str | None = None  # None goes on with maximum likelihood
     transformer: bool = False
     flags: str = ""  # for its second stage, which all others of its kind start from the same point
+    discriminator_flags: str = ""  # for the discriminator's pre-training alone
 
 
 SYSTEMS = {
@@ -27,10 +28,17 @@ SYSTEMS = {
     "convs2s": System("ConvS2S"),
     "reinforce": System("REINFORCE", objective="reinforce"),
     "reinforce-baseline": System(
-        "REINFORCE with a baseline", objective="reinforce", flags="--reinforce-baseline"
+        "REINFORCE with a baseline",
+        objective="reinforce",
+        flags="--reinforce-baseline --rollouts 1 --adversarial-lr 2e-5",
     ),
     "monte-carlo": System("Conv-Adv-MC", objective="monte-carlo"),
     "penalty": System("Conv-Adv-S", objective="penalty"),
+    "penalty-twice": System(
+        "Conv-Adv-S, D updated twice as often",
+        objective="penalty",
+        discriminator_flags="--max-tokens 1250 --batch-size 125",
+    ),
     "bert": System("ConvS2S, BERT", tokens="bert"),
     "fasttext": System("ConvS2S, fastText", tokens="fasttext"),
 }
@@ -109,7 +117,7 @@ def adversarial_flags(name: str, system: System) -> str:
 
 def discriminator_stage(name: str, system: System) -> str:
     epochs = SCALES[name].discriminator_epochs
-    return f"{adversarial_flags(name, system)} {phases(0, epochs)} {system.flags}"
+    return f"{adversarial_flags(name, system)} {phases(0, epochs)} {system.discriminator_flags}"
 
 
 def second_stage(name: str, system: System) -> str:

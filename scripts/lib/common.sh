@@ -105,3 +105,10 @@ adapter_products() {
   python -c 'import platform, torch
 print("int8" if platform.machine() == "x86_64" and not torch.cuda.is_available() else "float32")'
 }
+
+# bart_adapter: the flags for training an adapter for BART on pairs.
+bart_adapter() {
+  echo --arch pretrained_generator --pretrained-model facebook/bart-base --dropout 0 \
+    --sampled-softmax 2000 --cpu-products "$(adapter_products)" --adam-betas '(0.9,0.98)' \
+    --discriminator-arch conv_token_discriminator_tiny --required-batch-size-multiple 1
+}

@@ -7,6 +7,7 @@ from fairseq.logging import metrics
 
 from fairseq_paraphrase.criterions.penalized_nll import (
     PenalizedNll,
+    copied,
     discriminator_loss,
     penalized_loss,
     penalty,
@@ -29,6 +30,12 @@ def test_equation_8_matches_by_position_and_is_one_past_the_sample(length, expec
     weights = penalty(fake, is_token, length, k=3)
     torch.testing.assert_close(weights, torch.tensor(expected))
     assert not weights.requires_grad
+
+
+def test_a_token_is_copied_where_it_completes_a_pair_of_the_source():
+    source = torch.tensor([[1, 1, 5, 6, 7, 2]])  # 1 is padding, and 2 the end mark
+    sample = torch.tensor([[6, 7, 5, 6, 2, 1, 1]])
+    assert copied(source, sample).int().tolist() == [[0, 1, 0, 1, 0, 0, 0]]
 
 
 def test_equation_7_weighs_each_token():

@@ -122,6 +122,31 @@ def test_the_folder_gives_the_stock_beam_searchs_outputs_the_same_probability(tr
     assert [it.per_token for it in ours] == pytest.approx(stock, abs=1e-3)
 
 
+@torch.no_grad()
+def test_a_pretrained_discriminator_reads_up_to_the_token_that_it_scores(start):
+    pair, batch = built(start, "--discriminator-arch", "pretrained_token_discriminator")
+    torch.nn.init.normal_(pair.eval().discriminator.head.weight)
+    source, target = batch["net_input"]["src_tokens"], batch["target"]
+    changed = target.index_fill(1, torch.tensor([2]), BOS)
+    before, after = pair.discriminator(source, [target, changed])
+    assert before.shape == target.shape
+    assert before[:, :2].equal(after[:, :2])
+    assert before[:, 2].ne(after[:, 2]).all()
+
+
+def test_a_pretrained_discriminator_learns_and_stays_out_of_the_folder(trained, tmp_path):
+    flags = ["--discriminator-arch", "pretrained_token_discriminator", "--copy-penalty", 1]
+    log = train(trained.data, tmp_path, *trained.flags, *flags, "--discriminator-lr", 3e-3).stdout
+    accuracies = [float(it["disc_accuracy"]) for it in logged(log, "valid") if "disc_loss" in it]
+    assert max(accuracies) > 0.6
+    checkpoint = tmp_path / "checkpoint_last.pt"
+    assert (
+        Paraphraser.load(checkpoint, check=False).score([("how", "the")])[0].discriminator is None
+    )
+    flags = [trained.data / "bin", *PLUGIN, "--path", checkpoint, "--max-len-b", 12]
+    assert "H-0" in run("fairseq-interactive", *flags, input="how").stdout
+
+
 def test_a_base_with_other_weights_is_refused(trained, tmp_path):
     folder, other = shutil.copytree(trained.model, tmp_path / "model"), tmp_path / "other"
     config = json.loads((folder / "config.json").read_text())
