@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
+from fairseq_paraphrase.allocator import release_freed_memory
 from fairseq_paraphrase.annotated import AnnotatedText
 from fairseq_paraphrase.augmenting import in_memory
 from fairseq_paraphrase.augmenting.balance import usual_n
@@ -268,7 +269,10 @@ class Paraphraser:
         def work(own: list[Wanted]) -> list[Paraphrases]:
             return pipeline.paraphrase(own, request, self._rewriter(request))
 
-        return in_two_threads(work, wanted) if self._is_threaded(request) else work(wanted)
+        found = in_two_threads(work, wanted) if self._is_threaded(request) else work(wanted)
+        if self._slow and len(wanted) >= SLOW_WINDOW:
+            release_freed_memory()
+        return found
 
     def _is_threaded(self, request: Request) -> bool:
         """The tokenisers of sentence embeddings cannot serve two threads."""

@@ -30,7 +30,7 @@ SYSTEMS = {
     "reinforce-baseline": System(
         "REINFORCE with a baseline",
         objective="reinforce",
-        flags="--reinforce-baseline --rollouts 1 --adversarial-lr 2e-5",
+        flags="--reinforce-baseline --rollouts 1 --adversarial-lr 6e-6",
     ),
     "monte-carlo": System("Conv-Adv-MC", objective="monte-carlo"),
     "penalty": System("Conv-Adv-S", objective="penalty"),
