@@ -58,15 +58,20 @@ def runs_of(
     clock = time.process_time if engine.device.type == "cpu" else time.perf_counter
     for check in checks:
         paraphraser = Paraphraser(generator, check, device=device)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ShortfallWarning)  # the table shows it, as unchanged
-            # What is loaded on first use, such as the check, is loaded before the clock starts.
-            paraphraser.paraphrase(min(sources, key=len), language=language, beam=1)
-            if check:
-                ready.check([(sources[0], sources[0])], language, engine.device)
-            if isinstance(engine, RoundTripEngine):
-                engine.known.clear()  # or a second run would get its pivots for nothing
-            start = clock()
-            found = paraphraser.paraphrase(list(sources), language=language)
-            seconds = max(clock() - start, 1e-6)
-        yield Outputs([it[0].text for it in found], len(sources) / seconds)
+        # What is loaded on first use, such as the check, is loaded before the clock starts.
+        first_outputs(paraphraser, [min(sources, key=len)], language, beam=1)
+        if check:
+            ready.check([(sources[0], sources[0])], language, engine.device)
+        if isinstance(engine, RoundTripEngine):
+            engine.known.clear()  # or a second run would get its pivots for nothing
+        start = clock()
+        outputs = first_outputs(paraphraser, sources, language)
+        yield Outputs(outputs, len(sources) / max(clock() - start, 1e-6))
+
+
+def first_outputs(
+    model: Paraphraser, sources: Sequence[str], language: str, beam: int | None = None
+) -> list[str]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ShortfallWarning)  # the scores show it, as copies
+        return [found[0].text for found in model.paraphrase(sources, language=language, beam=beam)]

@@ -21,7 +21,7 @@ from fairseq_paraphrase.prompts import checked_prompt
 from fairseq_paraphrase.quiet import quietly
 from fairseq_paraphrase.results import PairScore, Paraphrases, ShortfallWarning
 from fairseq_paraphrase.rewriting import pipeline
-from fairseq_paraphrase.rewriting.request import Request, Wanted, require_count
+from fairseq_paraphrase.rewriting.request import Options, Request, Wanted, require_count
 from fairseq_paraphrase.rewriting.rewriter import Rewriter
 from fairseq_paraphrase.storage.location import DEFAULT, ENGLISH_CHECK, Pinned, find_model
 from fairseq_paraphrase.tokenizers.pretrained import read_config
@@ -29,6 +29,8 @@ from fairseq_paraphrase.tuning import for_speed
 from fairseq_paraphrase.workers import Workers, in_two_threads
 
 if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
     from fairseq_paraphrase.generators.native.engine import Engine
 
 WINDOW, LEAST_WINDOW = 2048, 128  # inputs that are batched by length together; fewer as n grows
@@ -145,47 +147,17 @@ class Paraphraser:
 
     @overload
     def paraphrase(  # type: ignore[overload-overlap]
-        self,
-        text: Text,
-        n: int = ...,
-        *,
-        keep: Iterable[str] = ...,
-        seed: int = ...,
-        variety: float = ...,
-        language: str = ...,
-        beam: int | None = ...,
-        overlap: float | None = ...,
-        min_meaning: float | None = ...,
+        self, text: Text, n: int = ..., **options: "Unpack[Options]"
     ) -> Paraphrases: ...
 
     @overload
     def paraphrase(  # type: ignore[overload-overlap]
-        self,
-        text: Iterator[Text],
-        n: int = ...,
-        *,
-        keep: Iterable[str] = ...,
-        seed: int = ...,
-        variety: float = ...,
-        language: str = ...,
-        beam: int | None = ...,
-        overlap: float | None = ...,
-        min_meaning: float | None = ...,
+        self, text: Iterator[Text], n: int = ..., **options: "Unpack[Options]"
     ) -> Iterator[Paraphrases]: ...
 
     @overload
     def paraphrase(
-        self,
-        text: Iterable[Text],
-        n: int = ...,
-        *,
-        keep: Iterable[str] = ...,
-        seed: int = ...,
-        variety: float = ...,
-        language: str = ...,
-        beam: int | None = ...,
-        overlap: float | None = ...,
-        min_meaning: float | None = ...,
+        self, text: Iterable[Text], n: int = ..., **options: "Unpack[Options]"
     ) -> list[Paraphrases]: ...
 
     def paraphrase(

@@ -6,6 +6,7 @@ input never waits for a helper to start, and a helper that fails costs only time
 and loky offer neither, so loky gives only the pool.
 """
 
+import ctypes
 import logging
 import multiprocessing
 import os
@@ -15,7 +16,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from threading import Thread
+from threading import Thread, get_ident
 from typing import Any
 
 from fairseq_paraphrase.allocator import keep_freed_memory
@@ -130,9 +131,15 @@ def in_two_threads(work: Callable[[list[Any]], list[Any]], items: list[Any]) -> 
         return work(items)
     results = list(items)
     with torch_threads(threads // 2), ThreadPoolExecutor(1) as pool:
+        thread = ctypes.c_ulong(pool.submit(get_ident).result())
         other = pool.submit(work, items[1::2])
-        results[::2] = work(items[::2])
-        results[1::2] = other.result()
+        try:
+            results[::2] = work(items[::2])
+            results[1::2] = other.result()
+        finally:  # Ctrl-C reaches only this thread, and the pool would wait for the other
+            if not other.cancel() and other.running():
+                stop = ctypes.py_object(KeyboardInterrupt)
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, stop)
     return results
 
 

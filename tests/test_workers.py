@@ -4,12 +4,13 @@ import os
 import shutil
 import time
 from itertools import count
+from threading import Event
 
 import psutil
 import pytest
 
 from fairseq_paraphrase import InputError, Paraphraser, paraphraser
-from fairseq_paraphrase.workers import Workers
+from fairseq_paraphrase.workers import Workers, in_two_threads, torch_threads
 
 pytestmark = pytest.mark.filterwarnings("ignore::fairseq_paraphrase.ShortfallWarning")
 QUESTIONS = [f"Where can I sell my {n} old scooters?" for n in range(2, 10)]
@@ -86,3 +87,26 @@ def test_a_helper_paraphrases_as_its_parent_does_and_only_with_the_same_model(pa
     (folder / "model.safetensors").touch()
     with pytest.raises(InputError, match="has changed since it was loaded"):
         model._workers.prepare()
+
+
+def test_two_threads_keep_the_order():
+    with torch_threads(2):
+        found = in_two_threads(lambda own: [(it, own[0]) for it in own], list(range(21)))
+    assert found == [(it, it % 2) for it in range(21)]
+
+
+def test_ctrl_c_stops_the_other_thread_too():
+    begun, finished = Event(), Event()
+
+    def work(own):
+        if own[0] == 0:
+            begun.wait()
+            raise KeyboardInterrupt
+        begun.set()
+        for _ in range(3000):
+            time.sleep(0.01)
+        finished.set()
+
+    with torch_threads(2), pytest.raises(KeyboardInterrupt):
+        in_two_threads(work, list(range(20)))
+    assert not finished.is_set()

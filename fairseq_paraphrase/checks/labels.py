@@ -49,9 +49,8 @@ class LabelCheck:
 
     def __call__(self, moves: Sequence[Move]) -> list[float | None]:
         """How far each paraphrase has drifted from its class; None where that is too far."""
-        texts = list(dict.fromkeys(text for it in moves for text in (it.source, it.paraphrase)))
-        vectors = dict(zip(texts, self.vectors(texts), strict=True))
-        return [self.drift(it, vectors[it.source], vectors[it.paraphrase]) for it in moves]
+        vectors = self.vectors([text for it in moves for text in (it.source, it.paraphrase)])
+        return list(map(self.drift, moves, vectors[::2], vectors[1::2]))
 
     def drift(self, move: Move, source: np.ndarray, paraphrase: np.ndarray) -> float | None:
         own = self.classes.labels.index(move.label)

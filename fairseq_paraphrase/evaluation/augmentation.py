@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.metrics import f1_score
 
 from fairseq_paraphrase.evaluation.bleu import bleu_from, bleu_statistics
+from fairseq_paraphrase.evaluation.bootstrap import Z
 from fairseq_paraphrase.evaluation.nb_svm import classify
 from fairseq_paraphrase.evaluation.system import System
 from fairseq_paraphrase.formats.benchmarks import Example
@@ -34,7 +35,7 @@ def gain_and_noise(right: np.ndarray, baseline: np.ndarray) -> tuple[float, floa
     gains = 100 * (right.astype(float) - baseline)
     means = [gains.mean(axis=axis) for axis in (0, 1)]
     variance = sum(mean.var(ddof=1) / len(mean) for mean in means if len(mean) > 1)
-    return float(gains.mean()), 1.96 * float(np.sqrt(variance))
+    return float(gains.mean()), Z * float(np.sqrt(variance))
 
 
 def compare(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 RESAMPLES = 1000
-COVERAGE = 95
+COVERAGE, Z = 95, 1.96  # of every interval, in percent and in standard deviations
 SEED = 1  # the same for every system, which is what pairs their resamples
 
 Measures = Callable[[np.ndarray], dict[str, float]]  # from statistics summed over the sentences

@@ -9,10 +9,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from tabulate import tabulate
 
 from fairseq_paraphrase.errors import counted
+from fairseq_paraphrase.evaluation.bootstrap import Z
 from fairseq_paraphrase.evaluation.report.marking import marked
 from fairseq_paraphrase.evaluation.usable import COPYING, Grade, Judges, Shares, grades
 
-Z = 1.96  # standard deviations, for 95%
 HEADERS = ["system", "usable %", "95% interval", "broken %", "too close %", "unchanged %"]
 HEADERS += ["BLEU-4 vs source", "speed"]
 

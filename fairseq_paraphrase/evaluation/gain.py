@@ -10,6 +10,7 @@ from tabulate import tabulate
 
 from fairseq_paraphrase.checks.similarity import Meaning
 from fairseq_paraphrase.errors import counted
+from fairseq_paraphrase.evaluation.bootstrap import Z
 from fairseq_paraphrase.formats.text import wording
 from fairseq_paraphrase.rewriting.ranking import overlap
 from fairseq_paraphrase.words import spaced
@@ -48,7 +49,7 @@ class Classifiers:
 
 def half_width(values: np.ndarray) -> float:
     """Of the 95% interval of the mean."""
-    return 1.96 * float(values.std() / np.sqrt(len(values)))
+    return Z * float(values.std() / np.sqrt(len(values)))
 
 
 def gain_report(

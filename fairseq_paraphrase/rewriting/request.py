@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 from fairseq_paraphrase.annotated import AnnotatedText
 from fairseq_paraphrase.checks.labels import Classes
@@ -20,6 +20,18 @@ class Wanted(NamedTuple):
     n: int
     label: str | None = None  # one of the request's classes
     keep: tuple[str, ...] = ()  # besides the request's terms
+
+
+class Options(TypedDict, total=False):
+    """The keyword arguments of ``Paraphraser.paraphrase``, for type checkers."""
+
+    keep: Iterable[str]
+    seed: int
+    variety: float
+    language: str
+    beam: int | None
+    overlap: float | None
+    min_meaning: float | None
 
 
 class Request(NamedTuple):

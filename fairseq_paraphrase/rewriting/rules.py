@@ -13,6 +13,7 @@ INNER_ENDING = regex.compile(r"[.?!]\W*\s\W*\w|[?!]\w|\.\p{L}")
 PAIRED_MARKS = (("(", ")"), ("[", "]"), ("{", "}"), ("\u00ab", "\u00bb"))
 OPENING_QUOTE = regex.compile(r"(?<!\S)'\w(?!.*'(?!\w))")  # that nothing closes
 MARKUP = regex.compile(r"[*_|~`<>&#%\\\[\]{}\t\n]")
+NEGATED_WORD = regex.compile(r"(?:un|non|dis|de(?!spite)|mis|i[lmnr])(\p{L}{4,})")
 DOUBLE_NEGATION = regex.compile(rf"(?:{NEGATION.pattern}) (?:not|never)\b", regex.IGNORECASE)
 
 
@@ -54,6 +55,20 @@ def keeps_negation(output: str, source: str) -> bool:
     return bool(NEGATION.search(output)) == bool(NEGATION.search(source))
 
 
+def flips_a_word(output: str, source: str) -> bool:
+    """Whether "used" has become "unused", or the reverse, with no "not" to make up for it.
+
+    The check can miss that.
+    """
+    own, given = set(words_of(output)), set(words_of(source))
+    flipped = any(
+        (match := NEGATED_WORD.fullmatch(word)) and match[1] in other - side
+        for side, other in ((own, given), (given, own))
+        for word in side - other
+    )
+    return flipped and len(NEGATION.findall(output)) == len(NEGATION.findall(source))
+
+
 def is_well_formed(output: str, source: str, lexicon: Lexicon) -> bool:
     return (
         LENGTHS[0] * len(source) <= len(output) <= LENGTHS[1] * len(source) + 10
@@ -62,6 +77,7 @@ def is_well_formed(output: str, source: str, lexicon: Lexicon) -> bool:
         and not repeats_itself(output, source, lexicon)
         and unpaired_marks(output) <= unpaired_marks(source)
         and keeps_markup(output, source)
+        and not flips_a_word(output, source)
         and all(
             len(fault.findall(output)) <= len(fault.findall(source))
             for fault in (INNER_ENDING, DOUBLE_NEGATION)

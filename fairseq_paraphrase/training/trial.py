@@ -1,14 +1,13 @@
 """A new model and its start on held-out sentences, for as long as there is time."""
 
-import warnings
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from fairseq_paraphrase.comparing import first_outputs
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.evaluation.usable import Grade, Judges, grades
 from fairseq_paraphrase.formats.text import read_lines
 from fairseq_paraphrase.paraphraser import Paraphraser
-from fairseq_paraphrase.results import ShortfallWarning
 from fairseq_paraphrase.training.deadline import Deadline, slowness
 from fairseq_paraphrase.training.plan import Plan, Training
 from fairseq_paraphrase.training.record import beside
@@ -76,12 +75,6 @@ def run_trial(job: Training, plan: Plan, text: Path, deadline: Deadline) -> Tria
         each = max(before - deadline.left(), 0.01) / len(sources)
         size = min(LARGEST_ROUND, int(deadline.left() / 2 / each))
     return trial
-
-
-def first_outputs(model: Paraphraser, sources: list[str], language: str) -> list[str]:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ShortfallWarning)  # the scores show it, as copies
-        return [found[0].text for found in model.paraphrase(sources, language=language)]
 
 
 def has_check(language: str, trial: Trial) -> bool:

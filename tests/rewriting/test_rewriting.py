@@ -193,6 +193,22 @@ def test_broken_outputs_are_told_from_sound_ones():
     assert not rules.keeps_negation("what doesn't polish brass hinges?", source)
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "sound"),
+    [
+        ("I sold a used camera.", "I sold an unused camera.", False),
+        ("Please activate my card.", "Deactivate my card, please.", False),
+        ("That is not possible.", "That isn't impossible.", False),
+        ("That is not possible.", "That is impossible.", True),
+        ("Lock it, then unlock it.", "Unlock it after you lock it.", True),
+        ("She walked to the shop.", "She went into the shop.", True),
+    ],
+)
+def test_a_word_may_not_become_its_opposite_by_a_prefix(first, second, sound):
+    assert rules.is_well_formed(first, second, LEXICON) == sound
+    assert rules.is_well_formed(second, first, LEXICON) == sound
+
+
 def test_progress_follows_phrases_in_order_and_restarts_after_a_false_start():
     state, seen = Progress.start([((5, 6), (7,))], torch.device("cpu")), []
     for token in (7, 5, 5, 6, 7):
