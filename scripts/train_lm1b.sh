@@ -4,8 +4,8 @@
 #   scripts/train_lm1b.sh small|paper DATA OUT [FAIRSEQ-TRAIN FLAGS...]
 #
 # docs/papers/results.md describes DATA. small is for a CPU, and paper for a GPU. Run it again to resume.
-# SYSTEMS="residual plain" picks among supervised, unsupervised, denoising, plain and residual, the
-# students supervised-distilled, unsupervised-distilled and residual-distilled, and checklist.
+# SYSTEMS="residual plain" picks among supervised, pretrained, unsupervised and residual, their
+# students, such as residual-distilled, and denoising, plain and checklist.
 set -euo pipefail
 source "$(dirname "$0")/lib/common.sh"
 usage() { sed -n '2,8s/^# \{0,1\}//p' "$0" >&2 && exit 2; }
@@ -50,7 +50,6 @@ declare -A bottlenecks=(
 # What our own tasks tell glibc. fairseq's translation task otherwise loses a sixth to page faults.
 export MALLOC_MMAP_MAX_=${MALLOC_MMAP_MAX_:-0}
 export MALLOC_TRIM_THRESHOLD_=${MALLOC_TRIM_THRESHOLD_:-2147483647}
-translations=(--translations "$data"/multiref/newstest2020.zh-en.ref.*.en)
 
 # The recipes above are split into words on purpose.
 prepare() { [ -d "$out/$1/bin" ] || fairseq-paraphrase prepare --split random --out "$out/$1" "${@:2}"; }
@@ -65,6 +64,13 @@ learn_to_copy() {
     cp "$out/parallel/bin/train.src-tgt.tgt.$end" "$1/bin/train1.src-src.src.$end"
   done
   train_once "$1" "$1/bin" -s src -t src --upsample-primary 1 "${@:2}"
+}
+
+# every N FILES...: copies every Nth line of each, and prints the names of the copies.
+every() {
+  for file in "${@:2}"; do
+    awk "NR % $1 == 1" "$file" >"$text/part-${file##*/}" && echo "$text/part-${file##*/}"
+  done
 }
 
 # make_model SYSTEM: writes OUT/SYSTEM/model, unless it is there.
@@ -94,6 +100,17 @@ make_model() {
       --temperature "$([ "$teacher" = residual ] && echo 1 || echo 0)" $student $tokens \
       --fairseq="${extra[*]}"
     ;;
+  pretrained)
+    fairseq-paraphrase round-trip google-t5/t5-small google/flan-t5-small --out "$run/model" \
+      --pivots 1 --prompts 'translate English to German: {}' 'translate German to English: {}'
+    ;;
+  pretrained-distilled) # short sentences give the most pairs for the teacher's time
+    make_model pretrained
+    save "$text/short.en" awk 'NF <= 20' "$text/lm1b.en"
+    fairseq-paraphrase distill "$text/short.en" --model "$out/pretrained/model" --out "$run/model" \
+      --temperature 0 --sentences 8000 --minutes "${STUDENT_MINUTES:-5}" $tokens --no-check \
+      --no-judges --fairseq="${extra[*]}"
+    ;;
   unsupervised)
     prepare unpaired "$text"/unpaired.{en,de} --two-languages $joint
     use_task unsupervised_translation back_translation_loss
@@ -111,23 +128,34 @@ make_model() {
 }
 
 [ -f "$text/lm1b.en" ] || python "$root/scripts/lib/translation_corpus.py" "$size" "$data" "$text"
-all=({,un}supervised{,-distilled} denoising plain residual{,-distilled})
+all=({supervised,pretrained,unsupervised}{,-distilled} denoising plain residual{,-distilled})
 for system in ${SYSTEMS:-${all[*]}}; do
   make_model "$system"
   run=$out/$system
   evaluate() {
     save "$run/$1.json" fairseq-paraphrase "evaluate-$2" --model "$run/model" --json "${@:3}"
   }
-  if [[ $system == *supervised ]]; then
-    save "$run/translation.json" \
-      python "$root/scripts/lib/translation_bleu.py" "$run/model" "$text"/test.{en,de}
+  references=("$data"/multiref/newstest2020.zh-en.ref.*.en) tests=("$text"/test.{en,de})
+  rated=("$data/mrpc/msr_paraphrase_train.txt" "$data/stsb/sts-train.csv")
+  ranking=(--translations "${references[@]}" $ranked) seeds=5
+  if [[ $size == small && $system == pretrained* ]]; then # a CPU has time only for samples
+    ranking+=(--sentences 30) seeds=1
+    mapfile -t references < <(every 4 "${references[@]}")
+    mapfile -t tests < <(every 10 "${tests[@]}")
+    mapfile -t rated < <(every 14 "${rated[@]}")
   fi
-  evaluate identification identification "${translations[@]}" $ranked \
-    --mrpc "$data"/mrpc/msr_paraphrase_{train,test}.txt --sts "$data"/stsb/sts-{train,test}.csv
-  evaluate generation generation "${translations[@]}"
-  evaluate sst2 augmentation --train "$data/sst2/sst2-cased.train.tsv" \
+  if [[ $system == *supervised || $system == pretrained ]]; then
+    save "$run/translation.json" \
+      python "$root/scripts/lib/translation_bleu.py" "$run/model" "${tests[@]}"
+  fi
+  evaluate identification identification "${ranking[@]}" \
+    --mrpc "${rated[0]}" "$data/mrpc/msr_paraphrase_test.txt" \
+    --sts "${rated[1]}" "$data/stsb/sts-test.csv"
+  evaluate generation generation --translations "${references[@]}"
+  evaluate sst2 augmentation --seeds $seeds --train "$data/sst2/sst2-cased.train.tsv" \
     --test "$data/sst2/sst2-cased.test.tsv"
-  evaluate trec augmentation --train "$data/trec/train_5500.label" --test "$data/trec/TREC_10.label"
+  evaluate trec augmentation --seeds $seeds --train "$data/trec/train_5500.label" \
+    --test "$data/trec/TREC_10.label"
   python "$root/scripts/lib/lm1b_tables.py" "$out" >"$out/tables.md"
 done
 cat "$out/tables.md"

@@ -64,7 +64,7 @@ def tables(out: Path) -> str:
         second.append(["NB-SVM alone", *beside(second_row(any_system, "none"), alone)])
         second.append(["each sentence twice", *second_row(any_system, "duplicates")])
     for name in dict.fromkeys([*PAPER, *done]):
-        paper = PAPER.get(name, (None,) * 8)
+        paper = PAPER.get(name.replace("pretrained", "supervised"), (None,) * 8)
         label, results = (name, done[name]) if name in done else (f"{name}: not run", None)
         ours = first_row(results, "model") if results else [""] * 6
         first.append([label, *beside(ours, [*paper[:3], None, paper[3], None])])
