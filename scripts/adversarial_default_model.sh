@@ -14,7 +14,7 @@ export PYTHONPATH=$root/scripts
 mkdir -p "$out"
 
 save "$out/written.tsv" python -m default_model.written_pairs
-save "$out/pairs.tsv" awk 'NR % 25 == 1' "$out/written.tsv"
+save "$out/pairs.tsv" awk 'NR % 20 == 1' "$out/written.tsv"
 [ -d "$out/data" ] || fairseq-paraphrase prepare "$out/pairs.tsv" --split random \
   --tokenizer "$start" --out "$out/data"
 flags=("$out/data/bin" $(bart_adapter) --pretrained-model "$start" --max-tokens 400 --clip-norm 1
