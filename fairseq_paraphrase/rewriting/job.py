@@ -1,5 +1,7 @@
 """One sentence on its way: the outputs found so far, and what became of them."""
 
+import regex
+
 from fairseq_paraphrase.checks.labels import Move
 from fairseq_paraphrase.checks.verdict import Pair, Verdict
 from fairseq_paraphrase.formats.text import wording
@@ -15,13 +17,22 @@ from fairseq_paraphrase.tuning import Tuning
 from fairseq_paraphrase.words import changed_share
 
 LONGEST_CHECKED = 1000  # characters; a longer sentence is checked with its stand-ins
+BRITISH = regex.compile(
+    r"(?<=\p{L}{3})(?:(l)l(?=ed|ing|er)|(o)u(?=r)|(?<=[iy])(s)(?=e|ing|ation))|(?<=\p{L}{2}t)(re)\b"
+)
+AMERICAN = {"l": "l", "o": "o", "s": "z", "re": "er"}
+
+
+def key_of(text: str) -> str:
+    """The same for texts that differ only in case, spacing, punctuation or British spelling."""
+    return wording(BRITISH.sub(lambda it: AMERICAN[it[it.lastindex or 0]], text.lower()))
 
 
 class Job:
     def __init__(self, part: Part) -> None:
         self.part, self.sentence, self.masked = part, part.sentence, part.masked
         self.outputs: dict[str, Output] = {}  # by text
-        self.drafts: dict[str, Draft] = {}  # by wording
+        self.drafts: dict[str, Draft] = {}  # by ``key_of`` their texts
         self.verdicts: dict[str, Verdict] = {}  # by a draft's text
         self.chosen: list[Candidate] = []
 
@@ -37,7 +48,7 @@ class Job:
             text = surface.restore_case(text, self.sentence, lexicon.common)
         text = surface.match_quotes(surface.match_edges(text, self.sentence), self.sentence)
         whole, starts = self.masked.unmask(text) or ("", ())
-        if not whole or wording(whole) == wording(self.sentence):
+        if not whole or key_of(whole) == key_of(self.sentence):
             return None
         if quantities_in(whole) != quantities_in(self.sentence):
             return None
@@ -46,7 +57,7 @@ class Job:
         return Draft(whole, output, lost, added, ranking.overlap(whole, self.sentence), starts)
 
     def draft_of(self, text: str) -> Draft:
-        return self.drafts[wording(text)]
+        return self.drafts[key_of(text)]
 
     def pair_to_check(self, draft: Draft) -> Pair:
         if len(self.sentence) > LONGEST_CHECKED:

@@ -8,12 +8,11 @@ from itertools import islice
 from fairseq_paraphrase.checks.labels import LabelCheck
 from fairseq_paraphrase.checks.similarity import Similarity
 from fairseq_paraphrase.checks.verdict import Check, Pair, Verdict
-from fairseq_paraphrase.formats.text import wording
 from fairseq_paraphrase.generators.interface import Generator, Output, Prompt
 from fairseq_paraphrase.languages import language_of
 from fairseq_paraphrase.rewriting import ranking, rules
 from fairseq_paraphrase.rewriting.combining import combinations, excerpts
-from fairseq_paraphrase.rewriting.job import Job
+from fairseq_paraphrase.rewriting.job import Job, key_of
 from fairseq_paraphrase.rewriting.masking import Part
 from fairseq_paraphrase.rewriting.ranking import Aim, Draft
 from fairseq_paraphrase.rewriting.request import Request
@@ -118,7 +117,7 @@ class Rewriter:
                 it for it, cosine in zip(new, cosines, strict=True) if cosine >= request.min_meaning
             ]
         for job, draft in new:
-            key = wording(draft.text)
+            key = key_of(draft.text)
             if draft.output.log_prob > job.drafts.setdefault(key, draft).output.log_prob:
                 job.drafts[key] = draft
 

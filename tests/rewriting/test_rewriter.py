@@ -60,6 +60,16 @@ def test_the_check_decides_and_sees_no_more_than_it_must():
     assert rewritten("I cancel my order.", Canned(outputs), rejecting("?", []), min_meaning=1) == []
 
 
+@pytest.mark.parametrize(
+    "spellings",
+    ["cancelled canceled", "coloured colored", "organised organized", "centre center"],
+)
+def test_another_spelling_is_no_other_paraphrase(spellings):
+    british, american = (f"I want it {word}." for word in spellings.split())
+    assert rewritten("Do that for me.", Canned([british, american]), n=2) == [british]
+    assert rewritten(american, Canned([british])) == []
+
+
 def test_negation_is_left_to_the_check_unless_there_is_none():
     outputs = ["He dislikes rain."]
     assert rewritten("He doesnt like rain.", Canned(outputs), rejecting("?", [])) == outputs
