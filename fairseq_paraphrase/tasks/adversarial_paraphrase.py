@@ -25,6 +25,7 @@ from fairseq_paraphrase.models.convs2s import SENTENCE_DISCRIMINATOR
 from fairseq_paraphrase.models.pretrained_generator import PretrainedConfig
 from fairseq_paraphrase.models.pretrained_vqvae import NAME as PRETRAINED_VQVAE
 from fairseq_paraphrase.networks import precision
+from fairseq_paraphrase.networks.pretrained.adapters import use_int8_products
 from fairseq_paraphrase.networks.stock import network_of
 from fairseq_paraphrase.schedule import Objective, Phase, Schedule
 from fairseq_paraphrase.settings import read_config
@@ -85,7 +86,8 @@ class AdversarialParaphraseTask(ParaphraseTask):
             else:
                 self.start_from_vectors(generator, discriminator)
             if str(self.cfg.cpu_products) == "int8":
-                networks.train_in_int8(generator, discriminator, compat.run_config(self.cfg))
+                networks.train_in_int8(generator, compat.run_config(self.cfg))
+                use_int8_products(discriminator)
             if self.cfg.generator_checkpoint:
                 networks.load_generator(generator, Path(self.cfg.generator_checkpoint))
         return AdversarialPair(generator, discriminator, self.cfg.sampled_softmax)

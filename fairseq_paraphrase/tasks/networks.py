@@ -39,13 +39,12 @@ def discriminator_arch(chosen: str | None, generator_arch: str, objective: Objec
     return chosen
 
 
-def train_in_int8(generator: Any, discriminator: Any, run: Any) -> None:
+def train_in_int8(generator: Any, run: Any) -> None:
     on_gpu = torch.cuda.is_available() and not (run and run.common.cpu)
     if on_gpu or not int8.is_available(torch.device("cpu")):
         raise InputError("--cpu-products int8 needs a run on an x86 CPU")
     if not adapters.use_int8_products(generator):
         raise InputError(f"--cpu-products int8 needs a model with an adapter, such as {PRETRAINED}")
-    adapters.use_int8_products(discriminator)
 
 
 def take_settings(cfg: Any, folder: Path) -> None:
