@@ -20,3 +20,17 @@ save "$out/shared.tsv" grep -Fxf <(pairs_of quora1 train) <(pairs_of quora2 trai
 train_once "$out" "$out/data/bin" $(bart_adapter) --adapter-rank 32 --both-directions \
   --generator-pretrain-epochs 2 --discriminator-pretrain-epochs 0 --adversarial-rounds 0 \
   $(falling_rate 1.5e-3 800) --warmup-updates 40 --max-tokens 600 --truncate-training 40 "$@"
+[ -d "$out/model" ] || fairseq-paraphrase export "$out/final.pt" --half --out "$out/model" \
+  --tuning "$root/scripts/lib/quora_tuning.json"
+
+for split in quora2 quora1; do
+  # prepare has shuffled the pairs, so the first ones are a random sample.
+  for side in src tgt; do
+    head -n "${SAMPLE:-5000}" "$out/$split/text/test.$side" >"$out/$split.$side"
+  done
+  save "$out/$split.out" fairseq-paraphrase generate --no-check --model "$out/model" \
+    --input "$out/$split.src"
+  echo "$split:"
+  fairseq-paraphrase evaluate --source "$out/$split.src" --reference "$out/$split.tgt" \
+    --hypothesis "$out/$split.out" --against "$out/$split.src" --meaning
+done
