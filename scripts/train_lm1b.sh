@@ -93,7 +93,7 @@ make_model() {
     done
     fairseq-paraphrase round-trip "$run"/{there,back}/final.pt --out "$run/model" --pivots $pivots
     ;;
-  supervised-distilled | unsupervised-distilled | residual-distilled)
+  supervised-distilled | pretrained-distilled | unsupervised-distilled | residual-distilled)
     make_model "$teacher"
     # A greedy auto-encoder would only teach copying.
     fairseq-paraphrase distill "$text/lm1b.en" --model "$out/$teacher/model" --out "$run/model" \
@@ -103,13 +103,6 @@ make_model() {
   pretrained)
     fairseq-paraphrase round-trip google-t5/t5-small google/flan-t5-small --out "$run/model" \
       --pivots 1 --prompts 'translate English to German: {}' 'translate German to English: {}'
-    ;;
-  pretrained-distilled) # short sentences give the most pairs for the teacher's time
-    make_model pretrained
-    save "$text/short.en" awk 'NF <= 20' "$text/lm1b.en"
-    fairseq-paraphrase distill "$text/short.en" --model "$out/pretrained/model" --out "$run/model" \
-      --temperature 0 --sentences 8000 --minutes "${STUDENT_MINUTES:-5}" $tokens --no-check \
-      --no-judges --fairseq="${extra[*]}"
     ;;
   unsupervised)
     prepare unpaired "$text"/unpaired.{en,de} --two-languages $joint
@@ -138,7 +131,7 @@ for system in ${SYSTEMS:-${all[*]}}; do
   references=("$data"/multiref/newstest2020.zh-en.ref.*.en) tests=("$text"/test.{en,de})
   rated=("$data/mrpc/msr_paraphrase_train.txt" "$data/stsb/sts-train.csv")
   ranking=(--translations "${references[@]}" $ranked) seeds=5
-  if [[ $size == small && $system == pretrained* ]]; then # a CPU has time only for samples
+  if [[ $size == small && $system == pretrained ]]; then # a CPU has time only for samples
     ranking+=(--sentences 30) seeds=1
     mapfile -t references < <(every 4 "${references[@]}")
     mapfile -t tests < <(every 10 "${tests[@]}")
