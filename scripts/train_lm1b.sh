@@ -5,7 +5,7 @@
 #
 # docs/papers/results.md describes DATA. small is for a CPU, and paper for a GPU. Run it again to resume.
 # SYSTEMS="residual plain" picks among supervised, pretrained, unsupervised and residual, their
-# students, such as residual-distilled, and denoising, plain and checklist.
+# students, such as residual-distilled, and multilingual, denoising, plain and checklist.
 set -euo pipefail
 source "$(dirname "$0")/lib/common.sh"
 usage() { sed -n '2,8s/^# \{0,1\}//p' "$0" >&2 && exit 2; }
@@ -26,6 +26,7 @@ small) # the paper's shapes at the width of the _small presets
       --$part-attention-heads 4 --$part-normalize-before"
   done
   unsupervised=$(small_unsupervised 2500) copying=300
+  multilingual="$(small_unsupervised 1500)" wide="--vocab-size 16000"
   student="--sentences 30000 --minutes ${STUDENT_MINUTES:-10}" pivots=2
   ;;
 paper) # Transformer base's schedule: 100,000 updates of 25,000 tokens
@@ -36,6 +37,7 @@ paper) # Transformer base's schedule: 100,000 updates of 25,000 tokens
   supervised="--arch transformer $base" copying=0
   unsupervised="--arch unsupervised_transformer --encoder-layers 4 --decoder-layers 4 $base
     --lr 1e-4 --max-tokens 2000 --update-freq 1 --max-update 300000 --truncate-training 175"
+  multilingual=$unsupervised wide=$joint
   student="--minutes ${STUDENT_MINUTES:-1440}" pivots=4
   ;;
 *) usage ;;
@@ -110,6 +112,13 @@ make_model() {
     train_once "$run" "$out/unpaired/bin" $unsupervised "${extra[@]}"
     fairseq-paraphrase export "$run/final.pt" --out "$run/model" --pivots $pivots
     ;;
+  multilingual) # unsupervised too, as mBERT has seen no parallel text
+    prepare mbert "$text"/unpaired.{en,de} --two-languages $wide \
+      --pretrained google-bert/bert-base-multilingual-cased
+    use_task unsupervised_translation back_translation_loss
+    train_once "$run" "$out/mbert/bin" $multilingual --embeddings frozen "${extra[@]}"
+    fairseq-paraphrase export "$run/final.pt" --out "$run/model" --pivots $pivots
+    ;;
   residual | plain | denoising | checklist)
     prepare data "$text/lm1b.en" --unpaired $tokens
     use_task vq_autoencoding residual_vq_loss
@@ -121,7 +130,7 @@ make_model() {
 }
 
 [ -f "$text/lm1b.en" ] || python "$root/scripts/lib/translation_corpus.py" "$size" "$data" "$text"
-all=({supervised,pretrained,unsupervised}{,-distilled} denoising plain residual{,-distilled})
+all=({supervised,pretrained,unsupervised}{,-distilled} multilingual denoising plain residual{,-distilled})
 for system in ${SYSTEMS:-${all[*]}}; do
   make_model "$system"
   run=$out/$system
@@ -137,7 +146,7 @@ for system in ${SYSTEMS:-${all[*]}}; do
     mapfile -t tests < <(every 10 "${tests[@]}")
     mapfile -t rated < <(every 14 "${rated[@]}")
   fi
-  if [[ $system == *supervised || $system == pretrained ]]; then
+  if [[ $system =~ ^((un)?supervised|pretrained|multilingual)$ ]]; then
     save "$run/translation.json" \
       python "$root/scripts/lib/translation_bleu.py" "$run/model" "${tests[@]}"
   fi

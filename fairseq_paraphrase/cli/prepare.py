@@ -53,7 +53,8 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
 def add_token_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--tokens", choices=list(REPRESENTATIONS), help="default: sentencepiece")
-    add("--pretrained", metavar="NAME", help="for --tokens: a hub name, folder, .vec or codes file")
+    text = "for --tokens or --two-languages: a hub name, folder, .vec or codes file"
+    add("--pretrained", metavar="NAME", help=text)
     add("--vocab-size", type=int, metavar="N", help="most subwords (default: to suit the data)")
     add("--lowercase", action="store_true", help="lowercase all text, now and when generating")
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from fairseq_paraphrase.tokenizers.tokenizer import Tokenizer
-from fairseq_paraphrase.tokenizers.vectors import REDUCED_RMS
+from fairseq_paraphrase.tokenizers.vectors import with_equal_lengths
 
 WIDTH = 512
 WINDOW = 3  # pieces on either side
@@ -29,11 +29,7 @@ def context_vectors(tokenizer: Tokenizer, sentences: Iterable[str]) -> np.ndarra
     counts.data = np.log(counts.data / expected).clip(min=0)  # positive mutual information
     width = min(WIDTH, counts.shape[0] // 2)
     axes, weights, _ = randomized_svd(counts.tocsr(), width, n_iter=3, random_state=1)
-    vectors = axes * np.sqrt(weights)
-    unseen = np.linalg.norm(vectors, axis=1) < 1e-6
-    vectors[unseen] = np.random.default_rng(1).normal(size=(int(unseen.sum()), width))
-    rms = np.sqrt(np.square(vectors).mean(axis=1, keepdims=True))
-    return np.asarray(REDUCED_RMS * vectors / rms, dtype=np.float32)
+    return with_equal_lengths(axes * np.sqrt(weights))
 
 
 def neighbour_counts(tokenizer: Tokenizer, sentences: Iterable[str]) -> Any:

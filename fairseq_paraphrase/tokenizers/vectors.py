@@ -24,6 +24,14 @@ def load_vectors(folder: Path) -> np.ndarray | None:
         raise InputError(f"{path}: cannot read the vectors ({error})") from None
 
 
+def with_equal_lengths(vectors: np.ndarray) -> np.ndarray:
+    """Rows of zeros, which stand for unseen pieces, become random."""
+    vectors, unseen = vectors.copy(), np.linalg.norm(vectors, axis=1) < 1e-6
+    vectors[unseen] = np.random.default_rng(1).normal(size=vectors[unseen].shape)
+    rms = np.sqrt(np.square(vectors).mean(axis=1, keepdims=True))
+    return np.asarray(REDUCED_RMS * vectors / rms, dtype=np.float32)
+
+
 def reduce_width(vectors: np.ndarray, width: int) -> np.ndarray:
     """The first ``width`` principal components, whitened, with all rows equally long.
 

@@ -57,7 +57,7 @@ class Preparation:
 
 
 def prepare(job: Preparation, two_languages: bool = False) -> None:
-    check_flags(job)
+    check_flags(job, two_languages)
     check_destination(job.out, job.overwrite, job.inputs)
     if two_languages:
         write(job, *read_two_languages(job), job.out)
@@ -96,7 +96,7 @@ def write(job: Preparation, corpus: PairCorpus, splits: Splits, out: Path) -> No
 
     tokenizer, vectors = learn_tokenizer(job, splits)
     if corpus.layout == TWO_LANGUAGES and vectors is None:
-        vectors = context_vectors(tokenizer, dict.fromkeys(it for x in splits.train for it in x))
+        vectors = bilingual_vectors(job, tokenizer, splits)
     report = {
         "inputs": [path.name for path in job.inputs],
         "layout": corpus.layout,
@@ -113,10 +113,22 @@ def write(job: Preparation, corpus: PairCorpus, splits: Splits, out: Path) -> No
     print(f"Tokens: {tokenizer.pieces.kind}, {len(tokenizer.pieces.vocabulary):,} pieces")
 
 
-def check_flags(job: Preparation) -> None:
+def bilingual_vectors(job: Preparation, tokenizer: Tokenizer, splits: Splits) -> np.ndarray:
+    if not job.pretrained or job.tokens not in (None, "sentencepiece"):
+        return context_vectors(tokenizer, dict.fromkeys(it for x in splits.train for it in x))
+    from fairseq_paraphrase.tokenizers.encoder_vectors import (
+        Encoder,
+        encoder_vectors,
+    )  # needs torch
+
+    languages = [list(dict.fromkeys(side)) for side in zip(*splits.train, strict=True)]
+    return encoder_vectors(Encoder(job.pretrained), tokenizer, languages)
+
+
+def check_flags(job: Preparation, two_languages: bool = False) -> None:
     if job.vocab_size is not None and job.vocab_size < SMALLEST_VOCABULARY:
         raise InputError(f"--vocab-size must be {SMALLEST_VOCABULARY} or more: {job.vocab_size}")
-    if job.pretrained and job.tokens in (None, "sentencepiece"):
+    if job.pretrained and job.tokens in (None, "sentencepiece") and not two_languages:
         raise InputError("--pretrained needs --tokens gpt2, bart, t5, bert, fasttext or fastbpe")
     has_codes = job.tokens == "fastbpe" and job.pretrained
     if job.vocab_size and (job.tokens in ("bart", "t5", "bert") or has_codes):

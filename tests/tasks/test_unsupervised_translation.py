@@ -5,7 +5,9 @@ from argparse import Namespace
 import numpy as np
 import pytest
 import torch
+import transformers
 from helpers import PLUGIN, build_run, decoded, logged, run
+from tiny_bases import save_bart
 from toy_language import cipher, sentences
 
 from fairseq_paraphrase import Paraphraser
@@ -15,6 +17,8 @@ from fairseq_paraphrase.evaluation.bleu import bleu_from, bleu_statistics
 from fairseq_paraphrase.formats.text import read_lines, write_lines
 from fairseq_paraphrase.paraphraser import load_engine
 from fairseq_paraphrase.tasks.unsupervised_translation import denoising_weight
+from fairseq_paraphrase.tokenizers.tokenizer import Tokenizer
+from fairseq_paraphrase.tokenizers.vectors import load_vectors
 from fairseq_paraphrase.tokenizers.vocabulary import PAD
 
 TASK = [*PLUGIN[:2], "--task", "unsupervised_translation"]
@@ -122,3 +126,41 @@ def test_denoising_fades_to_a_tenth():
 def test_impossible_flags_are_refused(toy, flags, message):
     with pytest.raises(SystemExit, match=message):
         build_run(arguments(toy / "data", *flags))
+
+
+def save_bilingual_bert(folder):
+    """A word and its cipher have one vector, but for a large step that marks the language."""
+    plain = sorted({word for it in sentences(200, seed=1) for word in it.split()})
+    words = list(dict.fromkeys(["[PAD]", "[UNK]", "[CLS]", "[SEP]", *plain, *map(cipher, plain)]))
+    folder.mkdir()
+    write_lines(folder / "vocab.txt", words)
+    torch.manual_seed(1)
+    sizes = {"hidden_size": 96, "intermediate_size": 32, "num_hidden_layers": 3}
+    model = transformers.BertModel(transformers.BertConfig(vocab_size=len(words), **sizes))
+    table = model.embeddings.word_embeddings.weight.data.normal_()
+    step = torch.randn(96) / 2
+    for word in plain:
+        if cipher(word) != word:
+            table[words.index(cipher(word))] = table[words.index(word)] + step
+    model.save_pretrained(folder)
+    return [it for it in plain if cipher(it) != it]
+
+
+def test_a_multilingual_encoder_puts_translations_side_by_side(toy, tmp_path, command):
+    words = save_bilingual_bert(tmp_path / "bert")
+    flags = "--two-languages", "--vocab-size", 600, "--split=random", "--out", tmp_path / "data"
+    command("prepare", toy / "a", toy / "b", *flags, "--pretrained", tmp_path / "bert")
+    folder = tmp_path / "data/bin/tokenizer"
+    pieces, vectors = Tokenizer.load(folder).pieces.vocabulary, load_vectors(folder)
+    for word in words:
+        own, translation = (vectors[pieces.index(f"\u2581{it}")] for it in (word, cipher(word)))
+        assert pieces[np.argsort(vectors @ own)[-2]] == f"\u2581{cipher(word)}"
+        assert own @ translation > 0.75 * (own @ own)
+
+
+def test_a_model_that_is_no_encoder_is_refused(toy, tmp_path, fails):
+    save_bart(tmp_path / "bart")
+    flags = "--two-languages", "--pretrained", tmp_path / "bart", "--split=random"
+    message = fails("prepare", toy / "a", toy / "b", *flags, "--out", tmp_path / "data")
+    assert "is no encoder like BERT" in message
+    assert not (tmp_path / "data").exists()
