@@ -143,7 +143,9 @@ class Paraphraser:
         labels = None
         if check and request.classes:
             labels = ready.label_check(request.classes, request.language, self._device)
-        return Rewriter(self._generator, check, self._embeddings if by_cosine else None, labels)
+        screen = partial(ready.screen, device=self._device) if check else None
+        similarity = self._embeddings if by_cosine else None
+        return Rewriter(self._generator, check, similarity, labels, screen)
 
     @overload
     def paraphrase(  # type: ignore[overload-overlap]

@@ -9,7 +9,7 @@ from fairseq_paraphrase.errors import InputError
 
 WIDEST_BEAM = 256
 MOST_SEARCHES = 8
-FAST_BEAM, FAST_CONTEXT = 2, 4
+FAST_BEAM = 2
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,6 @@ class Tuning:
         Search(12, constraint_bonus=6.0, temperature=0.3),
         Search(24, constraint_bonus=12.0, temperature=0.7),
     )
-    edit_context: int = 0  # words on each side of a local edit that the check reads; 0 is all
     most_lost: float = 1.0  # of the input's uncommon words; an output that loses more is dropped
     least_change: float = 0.0  # of the words, against the input and against better paraphrases
     sure: float = 0.0  # below this product of the check's scores, the second search is made too
@@ -84,7 +83,6 @@ def for_speed(tuning: Tuning) -> Tuning:
     return replace(
         tuning,
         searches=searches,
-        edit_context=FAST_CONTEXT,
         sure=0.0,
         # Such small weights seldom change the leader, but still put the surest edits first.
         meaning_weight=tuning.meaning_weight / 20,
@@ -117,8 +115,6 @@ def is_allowed(name: str, value: Any) -> bool:
         return isinstance(value, bool)
     if name == "language":
         return isinstance(value, str)
-    if name == "edit_context":
-        return isinstance(value, int) and value >= 0
     if name in ("beam", "shortlist"):
         return isinstance(value, int) and 1 <= value <= (WIDEST_BEAM if name == "beam" else 2**24)
     return isinstance(value, int | float) and math.isfinite(value) and value >= 0

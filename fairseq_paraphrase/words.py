@@ -1,8 +1,11 @@
 """Words, numbers and negations, and how many of a sentence's words a paraphrase has changed."""
 
 import re
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
+from itertools import takewhile
+from operator import eq
 
 import regex
 
@@ -87,6 +90,16 @@ def changed_share(first: str, second: str) -> float:
     """The share of the two texts' words that the other does not have in the same order."""
     words = telling_words(first), telling_words(second)
     return 1 - SequenceMatcher(None, *words, autojunk=False).ratio()
+
+
+def shared_ends(first: Sequence[object], second: Sequence[object]) -> tuple[int, int]:
+    """How many items the two share at the start, and how many of the rest at the end."""
+
+    def shared(one: Sequence[object], other: Sequence[object]) -> int:
+        return len(list(takewhile(bool, map(eq, one, other))))
+
+    start = shared(first, second)
+    return start, shared(first[start:][::-1], second[start:][::-1])
 
 
 def spaced(text: str) -> str:

@@ -16,6 +16,8 @@ MARKS = 3  # that a pair is read with
 BATCH_TOKENS = 1024
 
 Encoded = tuple[list[int], list[int]]  # the two sentences' tokens, without marks
+# That the second sentence follows from the first, and that its grammar is good.
+Probabilities = tuple[float, float | None]
 
 
 class Entailment(Deberta):
@@ -42,9 +44,12 @@ class Entailment(Deberta):
         first, second = (self.tokenizer.encode(it, add_special_tokens=False).ids for it in texts)
         return first, second
 
+    def marked(self, first: list[int], second: list[int]) -> list[int]:
+        return [self.start, *first, self.separator, *second, self.separator]
+
     def read(self, pairs: Sequence[Encoded]) -> tuple[Tensor, Tensor | None]:
         """Log-probabilities that each second sentence follows, and logits of its good grammar."""
-        texts = [[self.start, *x, self.separator, *y, self.separator] for x, y in pairs]
+        texts = [self.marked(*it) for it in pairs]
         logits, features = self(texts)
         meaning = logits.log_softmax(dim=1)[:, self.entailed]
         if self.grammar is None:
@@ -53,17 +58,18 @@ class Entailment(Deberta):
         faults = (it[len(first) + 2 :] for it, (first, _) in zip(by_text, pairs, strict=True))
         return meaning, -torch.stack([it.logsumexp(dim=0) for it in faults])
 
+    @staticmethod
+    def as_probabilities(meaning: Tensor, grammar: Tensor | None) -> list[Probabilities]:
+        fluent = [None] * len(meaning) if grammar is None else grammar.sigmoid().tolist()
+        return list(zip(meaning.exp().tolist(), fluent, strict=True))
+
     @torch.inference_mode()
-    def probabilities(self, pairs: Sequence[Pair]) -> list[tuple[float, float | None]]:
-        """That each second sentence follows from the first, and that its grammar is good."""
+    def probabilities(self, pairs: Sequence[Pair]) -> list[Probabilities]:
         encoded = list(map(self.encode, pairs))
-        results: dict[int, tuple[float, float | None]] = {}
+        results: dict[int, Probabilities] = {}
         for batch in batches_of(encoded, BATCH_TOKENS):
-            meaning, grammar = self.read([encoded[index] for index in batch])
-            fluent = [None] * len(batch) if grammar is None else grammar.sigmoid().tolist()
-            results.update(
-                zip(batch, zip(meaning.exp().tolist(), fluent, strict=True), strict=True)
-            )
+            found = self.as_probabilities(*self.read([encoded[index] for index in batch]))
+            results.update(zip(batch, found, strict=True))
         return [results[index] for index in range(len(pairs))]
 
 

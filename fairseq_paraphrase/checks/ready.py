@@ -1,7 +1,7 @@
 """The check that is on by default: our own for English, and a multilingual one for other text."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from threading import Lock
@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from safetensors.torch import load_file
 
+from fairseq_paraphrase.checks.edits import edit_probabilities
 from fairseq_paraphrase.checks.entailment import Entailment
 from fairseq_paraphrase.checks.labels import Classes, LabelCheck, embedding_model
 from fairseq_paraphrase.checks.similarity import Meaning
@@ -59,6 +60,10 @@ class FolderCheck:
             for (meaning, grammar), it in found
         ]
 
+    def screen(self, pairs: Sequence[Pair]) -> list[Verdict]:
+        found = edit_probabilities(self.model, pairs)
+        return [self.verdict(*it)._replace(partial=True) for it in found]
+
     def verdict(self, meaning: float, grammar: float | None) -> Verdict:
         meaning, grammar = round(meaning, DIGITS), grammar and round(grammar, DIGITS)
         fluent = grammar is None or grammar >= self.config["least_grammar"]
@@ -77,15 +82,37 @@ def check(pairs: Sequence[Pair], language: str, device: torch.device) -> list[Ve
 def read_on(
     pairs: Sequence[Pair], earlier: Sequence[Verdict | None], language: str, device: torch.device
 ) -> list[Verdict]:
-    """Reads each pair in one more order. Each model is loaded when the first pair needs it."""
+    """Reads each pair in one more order."""
+
+    def work(model: FolderCheck, own: list[int]) -> list[Verdict]:
+        return model([pairs[it] for it in own], [earlier[it] for it in own])
+
+    return by_language(work, pairs, language, device)
+
+
+def screen(pairs: Sequence[Pair], language: str, device: torch.device) -> list[Verdict]:
+    """Nearly the first order's verdicts, for pairs that differ in one short phrase."""
+
+    def work(model: FolderCheck, own: list[int]) -> list[Verdict]:
+        return model.screen([pairs[it] for it in own])
+
+    return by_language(work, pairs, language, device)
+
+
+def by_language(
+    work: Callable[[FolderCheck, list[int]], list[Verdict]],
+    pairs: Sequence[Pair],
+    language: str,
+    device: torch.device,
+) -> list[Verdict]:
+    """``work`` gets the indices of a model's pairs. Each model is loaded when a pair needs it."""
     folders = [ENGLISH if language_of(it, language) == "en" else MULTILINGUAL for it, _ in pairs]
     verdicts: dict[int, Verdict] = {}
     for folder in dict.fromkeys(folders):
         own = [index for index, it in enumerate(folders) if it == folder]
         with LOADING:
             model = loaded(folder, device)
-        found = model([pairs[it] for it in own], [earlier[it] for it in own])
-        verdicts.update(zip(own, found, strict=True))
+        verdicts.update(zip(own, work(model, own), strict=True))
     return [verdicts[index] for index in range(len(pairs))]
 
 

@@ -5,12 +5,12 @@ that have passed the check one at a time usually pass it together.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
 from fairseq_paraphrase.generators.interface import Output
-from fairseq_paraphrase.words import changed_share, units_of
+from fairseq_paraphrase.words import changed_share, shared_ends, units_of
 
 
 class Edit(NamedTuple):
@@ -29,27 +29,10 @@ def spaced_units(text: str) -> list[str]:
     return [text[start:end] for start, end in pairwise(ends)]
 
 
-def shared_start(first: list[str], second: list[str]) -> int:
-    return len(list(takewhile(lambda it: it[0] == it[1], zip(first, second, strict=False))))
-
-
 def edit_of(source: list[str], output: Output) -> Edit:
     units = spaced_units(output.text)
-    start = shared_start(source, units)
-    after = shared_start(source[start:][::-1], units[start:][::-1])
+    start, after = shared_ends(source, units)
     return Edit(start, len(source) - after, "".join(units[start : len(units) - after]), output)
-
-
-def excerpts(source: str, output: str, margin: int) -> tuple[str, str]:
-    """Both texts, cut to their difference and ``margin`` units on each side. 0 cuts none."""
-    if not margin:
-        return source, output
-    units = spaced_units(source)
-    edit = edit_of(units, Output(output))
-    before = "".join(units[max(0, edit.start - margin) : edit.start])
-    after = "".join(units[edit.end : edit.end + margin])
-    replaced = "".join(units[edit.start : edit.end])
-    return (before + replaced + after).strip(), (before + edit.text + after).strip()
 
 
 def applied(source: list[str], edits: Sequence[Edit]) -> Output:

@@ -1,26 +1,26 @@
 """Candidates for single sentences: generate, check, rank, and try harder where they fall short."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 
 from fairseq_paraphrase.checks.labels import LabelCheck
 from fairseq_paraphrase.checks.similarity import Similarity
-from fairseq_paraphrase.checks.verdict import Check, Pair, Verdict
+from fairseq_paraphrase.checks.verdict import Check, Screen, Verdict
 from fairseq_paraphrase.generators.interface import Generator, Output, Prompt
 from fairseq_paraphrase.languages import language_of
 from fairseq_paraphrase.rewriting import ranking, rules
-from fairseq_paraphrase.rewriting.combining import combinations, excerpts
+from fairseq_paraphrase.rewriting.combining import combinations
 from fairseq_paraphrase.rewriting.job import Job, key_of
 from fairseq_paraphrase.rewriting.masking import Part
 from fairseq_paraphrase.rewriting.ranking import Aim, Draft
 from fairseq_paraphrase.rewriting.request import Request
 from fairseq_paraphrase.rewriting.searches import aim_for, searches_for
 from fairseq_paraphrase.rewriting.selection import Candidate, Selection, surest
+from fairseq_paraphrase.tuning import Search
 
 LONG = 16  # words, at which a local search has twice as many edits checked as its beam is wide
-HELPINGS = (0.5, 1)  # of a local search's edits that are checked, one after the other
 SEARCHES_FOR_DOUBT = 2  # later ones seldom find a surer output, so they only fill gaps
 POOLED_SEARCHES = 3
 MOST_AVOIDED = 2  # paraphrases that a further search is pushed away from
@@ -32,7 +32,7 @@ class Rewriter:
     check: Check | None = None
     similarity: Similarity | None = None  # for ``min_meaning``, in place of the check's score
     labels: LabelCheck | None = None  # of the request's classes; it needs ``check``
-    edits: dict[Pair, Verdict] = field(default_factory=dict)  # those that the check has read
+    screen: Screen | None = None  # for the edits of a local search
 
     def rewrite(self, parts: Sequence[Part], request: Request) -> list[list[Candidate]]:
         """Up to ``n`` different wordings of each sentence, best first."""
@@ -56,12 +56,9 @@ class Rewriter:
                 short = [job for job in short if len(job.chosen) < request.n]
             prompts = [self.prompt(job, aim) for job in short]
             outputs = self.generator.generate(prompts, search, request.seed)
-            by_job = dict(zip(short, outputs, strict=True))
-            for share in HELPINGS if search.local else [None]:
-                own = [by_job[job] for job in short]
-                own = self.combined(short, own, share * search.beam, request) if share else own
-                self.add_drafts(short, own, request)
-                short = self.choose(short, request, aim, only_new=True, near=near)
+            outputs = self.combined(short, outputs, search, request) if search.local else outputs
+            self.add_drafts(short, outputs, request)
+            short = self.choose(short, request, aim, only_new=True, near=near)
         self.choose(known if aim else short, request, aim, only_new=False)
         return [
             [it._replace(starts=job.draft_of(it.text).starts) for it in job.chosen] for job in jobs
@@ -76,34 +73,23 @@ class Rewriter:
         return Prompt(job.masked.text, job.masked.required, avoid)
 
     def combined(
-        self, jobs: list[Job], outputs: list[list[Output]], width: float, request: Request
+        self, jobs: list[Job], outputs: list[list[Output]], search: Search, request: Request
     ) -> list[list[Output]]:
-        """From outputs with one change each, outputs with several that have passed the check.
-
-        It reads the changes in one order only, as it will read in both what is made of them.
-        """
+        """From outputs with one change each, outputs with several that have passed the screen."""
         tuning, tried = self.generator.tuning, []
         for job, own in zip(jobs, outputs, strict=True):
             drafts = filter(None, map(partial(self.draft, job), own))
-            most = int(width * (1 + len(job.sentence.split()) / LONG))
-            tried.append({it.output: self.to_read(job, it, request) for it in islice(drafts, most)})
+            most = int(search.beam * (1 + len(job.sentence.split()) / LONG))
+            tried.append({it.output: job.pair_to_check(it) for it in islice(drafts, most)})
         edits = list(map(list, tried))
-        if self.check:
-            unread = sorted({pair for own in tried for pair in own.values()} - self.edits.keys())
-            found = self.check(unread, [None] * len(unread), request.language)
-            self.edits.update(zip(unread, found, strict=True))
-            edits = [surest({it: self.edits[own[it]] for it in own}, tuning) for own in tried]
+        if self.screen:
+            pairs = [pair for own in tried for pair in own.values()]
+            found = dict(zip(pairs, self.screen(pairs, request.language), strict=True))
+            edits = [surest({it: found[own[it]] for it in own}, tuning) for own in tried]
         return [
             list(combinations(job.masked.text, own, tuning.least_change, request.n + 1))
             for job, own in zip(jobs, edits, strict=True)
         ]
-
-    def to_read(self, job: Job, edit: Draft, request: Request) -> Pair:
-        """A few names could seem to be another language, and would go to another check."""
-        whole = job.pair_to_check(edit)
-        cut = excerpts(*whole, self.generator.tuning.edit_context)
-        languages = {language_of(it[0], request.language) for it in (whole, cut)}
-        return cut if len(languages) == 1 else whole
 
     def add_drafts(self, jobs: list[Job], outputs: list[list[Output]], request: Request) -> None:
         new = []

@@ -21,6 +21,7 @@ from fairseq_paraphrase.tuning import Search
 from fairseq_paraphrase.words import ENGLISH_WORDS, NUMBER_WORDS, WORD
 
 DIGIT = regex.compile(r"\p{N}")
+BUSY_SHARE = 0.4  # of the rows of a local search, on average
 
 
 class Encoded(NamedTuple):
@@ -50,7 +51,8 @@ class NativeGenerator(Generator):
         search = replace(search, beam=min(search.beam, len(self.engine.dictionary) // 2 - 1))
         encoded = list(map(self.encode, prompts))
         sizes = [len(it.source) + 1 for it in encoded]
-        most = int(self.engine.search_tokens / search.beam**0.5)
+        busy = search.beam * (BUSY_SHARE if search.local else 1)
+        most = int(self.engine.search_tokens / busy**0.5)
         work = partial(self.search_batch, search=search, seed=seed)
         found = self.engine.in_batches(work, encoded, sizes, most)
         if not (around := getattr(self.engine.network, "prompt", None)):

@@ -49,7 +49,8 @@ class Run(NamedTuple):
 
     texts: int
     rows: Tensor  # T x T: the position for each query and key, within the span
-    span: slice  # of the positions
+    span: slice  # of the table of positions
+    bias: Tensor | None  # T x T, of attention
 
 
 class Layer(nn.Module):
@@ -85,8 +86,9 @@ class Layer(nn.Module):
         positions, rows = positions[:, :, run.span], run.rows.expand(shape)
         to_position = (query @ positions[1].mT).view(shape).gather(3, rows)
         from_position = (key @ positions[0].mT).view(shape).gather(3, rows.mT).mT
-        scores = query.view(shape) @ key.view(shape).mT + to_position + from_position
-        mixed = (scores * (3 * query.size(2)) ** -0.5).softmax(dim=3) @ value.view(shape)
+        scores = (query.view(shape) @ key.view(shape).mT).add_(to_position).add_(from_position)
+        scores = scores if run.bias is None else scores.add_(run.bias)
+        mixed = scores.mul_((3 * query.size(2)) ** -0.5).softmax(dim=3) @ value.view(shape)
         return mixed.permute(1, 2, 0, 3).reshape(query.size(1), -1)
 
 
@@ -121,18 +123,31 @@ class Deberta(nn.Module):
 
         Nothing is padded. Neighbours of the same length share the products of their attention.
         """
-        device, lengths = self.classifier.weight.device, list(map(len, texts))
-        places = torch.arange(max(lengths), device=device)
-        rows = distance_rows(places[:, None] - places, self.buckets, self.farthest)
-        first, last = int(rows.min()), int(rows.max())
-        runs = []
+        lengths, runs = list(map(len, texts)), []
         for length, alike in groupby(lengths):
-            own = rows[:length, :length] - first
-            low, high = int(own[0, -1]), int(own[-1, 0])
-            runs.append(Run(len(list(alike)), own - low, slice(low, high + 1)))
-        tokens = torch.tensor([token for text in texts for token in text], device=device)
-        states = self.embed_norm(self.embed_tokens(tokens))
+            places = torch.arange(length)
+            runs.append(self.run(len(list(alike)), places[:, None] - places))
+        states = self.features([token for text in texts for token in text], runs)
+        return self.classify(states[list(accumulate(lengths[:-1], initial=0))]), states
+
+    def run(self, texts: int, distances: Tensor, bias: Tensor | None = None) -> Run:
+        """``distances`` (T x T) has the place of each query, less that of each key."""
+        device = self.classifier.weight.device
+        rows = distance_rows(distances, self.buckets, self.farthest)
+        span = slice(int(rows.min()), int(rows.max()) + 1)
+        return Run(
+            texts, (rows - span.start).to(device), span, bias if bias is None else bias.to(device)
+        )
+
+    def features(self, tokens: Sequence[int], runs: Sequence[Run]) -> Tensor:
+        first, last = min(it.span.start for it in runs), max(it.span.stop for it in runs) - 1
+        runs = [it._replace(span=slice(it.span.start - first, it.span.stop - first)) for it in runs]
+        ids = torch.tensor(tokens, device=self.classifier.weight.device)
+        states = self.embed_norm(self.embed_tokens(ids))
         for layer, positions in zip(self.layers, self.positions(first, last), strict=True):
             states = layer(states, positions, runs)
-        starts = states[list(accumulate(lengths[:-1], initial=0))]
-        return self.classifier(F.gelu(self.pooler(starts))), states
+        return states
+
+    def classify(self, starts: Tensor) -> Tensor:
+        """The logits of the classes, from the features of the start marks."""
+        return self.classifier(F.gelu(self.pooler(starts)))

@@ -122,8 +122,9 @@ class EncoderDecoder(nn.Module):
 class Decoding:
     def __init__(self, network: EncoderDecoder, vectors: Tensor, padding: Tensor) -> None:
         self.network, self.bias = network, hiding(padding)[:, None, None]
-        self.sources = [layer.cross.project(vectors, True) for layer in network.decoder.layers]
-        self.past: dict[int, KeysAndValues] = {}  # by layer
+        self.sources = [layer.cross.project(vectors) for layer in network.decoder.layers]
+        self.past: dict[int, KeysAndValues] = {}  # by layer, of the rows that were busy
+        self.busy = ALL
         self.rows: Tensor | None = None  # of the past, which the next step goes on from
         self.length = 0
 
@@ -162,6 +163,9 @@ class Decoding:
         tokens, busy = tokens.reshape(-1, 1), ALL
         if tokens.is_cpu and PAD in tokens:  # a GPU gains nothing by it, and would have to wait
             busy = Busy(tokens.ne(PAD).nonzero()[:, 0], len(tokens))
+        if busy is not ALL or self.busy is not ALL:
+            rows = torch.arange(len(tokens)) if self.rows is None else self.rows
+            self.rows, self.busy = self.busy.numbers(busy.only(rows)), busy
         return self.read(tokens, busy)[:, 0]
 
     def select(self, rows: Tensor, sentences: Tensor | None) -> None:

@@ -21,9 +21,8 @@ class Int8Linear(nn.Module):
 
     def __init__(self, weight: Tensor, bias: Tensor | None = None) -> None:
         super().__init__()
-        weight = weight.detach().float()
-        scales = largest(weight).div_(LARGEST_WEIGHT)
-        rounded = (weight / scales).round_().to(torch.int8).contiguous()
+        weight, scales = scaled(weight.detach().float(), LARGEST_WEIGHT)
+        rounded = weight.round_().to(torch.int8).contiguous()
         zeros = torch.zeros(len(weight), dtype=torch.long)
         with quietly():  # torch announces the end of quantised tensors
             # torch.quantize_per_channel takes eight times as long.
@@ -42,15 +41,11 @@ class Int8Linear(nn.Module):
         return torch.addcmul(self.bias, outputs, scale, out=outputs)
 
 
-def largest(rows: Tensor) -> Tensor:
-    """The greatest magnitude in each row, without the copy that ``abs`` would make."""
-    lowest = rows.amin(dim=-1, keepdim=True).neg_()
-    return rows.amax(dim=-1, keepdim=True).clamp_(min=lowest).clamp_(min=TINY)
-
-
-def scaled(inputs: Tensor) -> tuple[Tensor, Tensor]:
-    scale = largest(inputs).div_(LARGEST_INPUT)
-    return inputs / scale, scale
+def scaled(rows: Tensor, largest: int = LARGEST_INPUT) -> tuple[Tensor, Tensor]:
+    """Rows whose greatest magnitude is ``largest``, and what each was divided by."""
+    sizes = rows.abs()
+    scale = sizes.amax(dim=-1, keepdim=True).clamp_(min=TINY).div_(largest)
+    return torch.div(rows, scale, out=sizes), scale
 
 
 def all_of(inputs: Tensor, *layers: Any) -> list[Tensor]:

@@ -37,13 +37,19 @@ def distance_buckets(distances: Tensor, buckets: int, farthest: int, both_ways: 
 
 
 class Busy(NamedTuple):
-    """The rows of a step that are not idle. Dense layers see only these, and attention sees all."""
+    """The rows of a step that are not idle. Only attention to the source sees the others."""
 
     rows: Tensor | None = None  # None: all of them
     total: int = 0
 
     def only(self, states: Tensor) -> Tensor:
         return states if self.rows is None else states[self.rows]
+
+    def numbers(self, rows: Tensor) -> Tensor:
+        """Where these rows stand among the busy ones. An idle one gets 0."""
+        if self.rows is None:
+            return rows
+        return self.among_all(torch.arange(len(self.rows)))[rows]
 
     def among_all(self, states: Tensor) -> Tensor:
         if self.rows is None:
@@ -65,25 +71,36 @@ class Attention(nn.Module):
     def split(self, states: Tensor) -> Tensor:
         return states.unflatten(2, (self.heads, -1)).transpose(1, 2)
 
-    def project(self, states: Tensor, padded: bool, busy: Busy = ALL) -> KeysAndValues:
+    def project(self, states: Tensor) -> KeysAndValues:
+        """Of padded text."""
+        keys, values = map(self.split, all_of(states, self.key, self.value))
+        return self.precise(keys), self.precise(values)
+
+    def precise(self, padded: Tensor) -> Tensor:
         """Padding changes the last bits of a sum, which rounding to 8 bits would magnify.
 
         So an 8-bit network attends to padded text in float64, and no batch changes an output.
         """
-        keys, values = (
-            self.split(busy.among_all(it)) for it in all_of(states, self.key, self.value)
-        )
-        precise = padded and isinstance(self.key, Int8Linear)
-        return (keys.double(), values.double()) if precise else (keys, values)
+        return padded.double() if isinstance(self.key, Int8Linear) else padded
 
-    def forward(self, states: Tensor, memory: KeysAndValues, bias: Tensor, busy: Busy) -> Tensor:
-        """Consecutive rows of ``states`` may share a row of the memory, as a beam's outputs do."""
-        (keys, values), queries = memory, busy.among_all(self.query(states))
+    def within(self, states: Tensor, bias: Tensor, remember: Remember | None) -> Tensor:
+        """An encoder's states are padded, and have no past to ``remember``."""
+        queries, *new = all_of(states, self.query, self.key, self.value)
+        keys, values = map(self.split, new if remember else map(self.precise, new))
+        memory = remember((keys, values)) if remember else (keys, values)
+        return self.out(self.mix(queries, memory, bias))
+
+    def across(self, states: Tensor, memory: KeysAndValues, bias: Tensor, busy: Busy) -> Tensor:
+        return self.out(busy.only(self.mix(busy.among_all(self.query(states)), memory, bias)))
+
+    def mix(self, queries: Tensor, memory: KeysAndValues, bias: Tensor) -> Tensor:
+        """Consecutive rows of ``queries`` may share a row of the memory, as a beam's outputs do."""
+        keys, values = memory
         shared = self.split(queries.view(len(keys), -1, queries.size(2))).to(keys.dtype)
         mixed = F.scaled_dot_product_attention(
             shared, keys, values, bias.to(keys.dtype), scale=self.scale
         )
-        return self.out(busy.only(mixed.transpose(1, 2).reshape(queries.shape)).to(queries.dtype))
+        return mixed.transpose(1, 2).reshape(queries.shape).to(queries.dtype)
 
 
 class FeedForward(nn.Module):
@@ -113,7 +130,7 @@ class Layer(nn.Module):
 
     def residual(self, states: Tensor, norm: nn.Module, block: Callable[..., Tensor]) -> Tensor:
         change = block(norm(states) if self.norm_first else states)
-        states = states + F.dropout(change, self.dropout, self.training)
+        states = states + (F.dropout(change, self.dropout) if self.training else change)
         return states if self.norm_first else norm(states)
 
     def forward(
@@ -124,15 +141,11 @@ class Layer(nn.Module):
         remember: Remember | None = None,
         busy: Busy = ALL,
     ) -> Tensor:
-        def attend_within(inputs: Tensor) -> Tensor:
-            memory = self.own.project(inputs, source is None, busy)
-            return self.own(inputs, remember(memory) if remember else memory, bias, busy)
-
-        states = self.residual(states, self.own_norm, attend_within)
+        within = partial(self.own.within, bias=bias, remember=remember)
+        states = self.residual(states, self.own_norm, within)
         if source:
-            states = self.residual(
-                states, self.cross_norm, lambda it: self.cross(it, *source, busy)
-            )
+            across = partial(self.cross.across, memory=source[0], bias=source[1], busy=busy)
+            states = self.residual(states, self.cross_norm, across)
         return self.residual(states, self.ffn_norm, self.ffn)
 
 

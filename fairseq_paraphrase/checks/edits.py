@@ -1,0 +1,90 @@
+"""Reading many small edits of one sentence for little more than the cost of one pair.
+
+The model reads the sentence beside itself once. For each edit it then reads anew only the start
+mark, the replaced tokens, the new ones and the one after them. These attend to the other tokens as
+they were without the edit. That is close enough to choose among edits, though it is no verdict.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from fairseq_paraphrase.checks.entailment import BATCH_TOKENS, Entailment, Probabilities
+from fairseq_paraphrase.checks.verdict import Pair
+from fairseq_paraphrase.generators.native.batches import by_length
+from fairseq_paraphrase.networks.pretrained.layers import hiding
+from fairseq_paraphrase.words import shared_ends
+
+MOST_EDITS = 32  # in one bundle, whose attention grows with the square of its tokens
+
+
+class Bundle(NamedTuple):
+    """The N tokens of a sentence beside itself, and of its E edits."""
+
+    tokens: list[int]
+    distances: Tensor  # N x N
+    seen: Tensor  # N x N
+    starts: Tensor  # E: the start mark of each edit
+    candidates: Tensor  # E x N: the tokens of the edited sentence
+
+
+def bundle(model: Entailment, source: list[int], outputs: Sequence[list[int]]) -> Bundle:
+    tokens, second = model.marked(source, source), len(source) + 2
+    base = len(tokens)
+    places, owners, starts = list(range(base)), [0] * base, []
+    # Row 0 is for the sentence beside itself: no token of it is replaced, or moves.
+    replaced = torch.zeros(len(outputs) + 1, base, dtype=torch.bool)
+    moved = torch.zeros_like(replaced, dtype=torch.long)
+    for owner, output in enumerate(outputs, 1):
+        (before, after), pair = shared_ends(source, output), model.marked(source, output)
+        first = [0, *range(1 + before, second - 1 - after)]
+        own = [*first, *range(second + before, len(pair) - after)]
+        starts.append(len(tokens))
+        tokens += [pair[place] for place in own]
+        places += own
+        owners += [owner] * len(own)
+        replaced[owner, [*first, *range(second + before, base - after)]] = True
+        moved[owner, base - after :] = len(pair) - base
+    place, row = torch.tensor(places), torch.tensor(owners)
+    seen = torch.arange(len(replaced))[:, None] == row
+    seen[:, :base] = ~replaced
+    keys = place.repeat(len(replaced), 1)
+    keys[:, :base] += moved
+    distances = place[:, None] - keys[row]
+    return Bundle(tokens, distances, seen[row], torch.tensor(starts), seen[1:] & (place >= second))
+
+
+def read(model: Entailment, bundles: Sequence[Bundle]) -> list[list[Probabilities]]:
+    runs = [model.run(1, it.distances, hiding(~it.seen)) for it in bundles]
+    features = model.features([token for it in bundles for token in it.tokens], runs)
+    found = []
+    for it, own in zip(bundles, features.split([len(it.tokens) for it in bundles]), strict=True):
+        meaning, grammar = model.classify(own[it.starts]).log_softmax(dim=1), None
+        if model.grammar is not None:
+            faults = model.grammar(own).T + hiding(~it.candidates).to(own.device)
+            grammar = -faults.logsumexp(dim=1)
+        found.append(model.as_probabilities(meaning[:, model.entailed], grammar))
+    return found
+
+
+@torch.inference_mode()
+def edit_probabilities(model: Entailment, pairs: Sequence[Pair]) -> list[Probabilities]:
+    """Nearly those of ``model.probabilities``, where each pair differs in one short phrase."""
+    by_source = defaultdict(list)
+    for pair in dict.fromkeys(pairs):
+        by_source[pair[0]].append(pair)
+    groups = [
+        own[start : start + MOST_EDITS]
+        for own in by_source.values()
+        for start in range(0, len(own), MOST_EDITS)
+    ]
+    encoded = (list(map(model.encode, own)) for own in groups)
+    bundles = [bundle(model, own[0][0], [output for _, output in own]) for own in encoded]
+    results: dict[Pair, Probabilities] = {}
+    for batch in by_length([len(it.tokens) for it in bundles], BATCH_TOKENS):
+        for index, found in zip(batch, read(model, [bundles[it] for it in batch]), strict=True):
+            results.update(zip(groups[index], found, strict=True))
+    return [results[it] for it in pairs]
