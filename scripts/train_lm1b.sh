@@ -26,7 +26,8 @@ small) # the paper's shapes at the width of the _small presets
       --$part-attention-heads 4 --$part-normalize-before"
   done
   unsupervised=$(small_unsupervised 2500) copying=300
-  multilingual="$(small_unsupervised 1500)" wide="--vocab-size 16000"
+  multilingual="$(small_unsupervised 3000) --back-translation-from 2500 --denoising-decay 1
+    --word-shuffle 1 --word-drop 0.05 --word-blank 0" wide="--vocab-size 16000"
   student="--sentences 30000 --minutes ${STUDENT_MINUTES:-10}" pivots=2
   ;;
 paper) # Transformer base's schedule: 100,000 updates of 25,000 tokens
@@ -37,7 +38,7 @@ paper) # Transformer base's schedule: 100,000 updates of 25,000 tokens
   supervised="--arch transformer $base" copying=0
   unsupervised="--arch unsupervised_transformer --encoder-layers 4 --decoder-layers 4 $base
     --lr 1e-4 --max-tokens 2000 --update-freq 1 --max-update 300000 --truncate-training 175"
-  multilingual=$unsupervised wide=$joint
+  multilingual="$unsupervised --back-translation-from 10000" wide=$joint
   student="--minutes ${STUDENT_MINUTES:-1440}" pivots=4
   ;;
 *) usage ;;
@@ -116,7 +117,8 @@ make_model() {
     prepare mbert "$text"/unpaired.{en,de} --two-languages $wide \
       --pretrained google-bert/bert-base-multilingual-cased
     use_task unsupervised_translation back_translation_loss
-    train_once "$run" "$out/mbert/bin" $multilingual --embeddings frozen "${extra[@]}"
+    train_once "$run" "$out/mbert/bin" $multilingual --word-by-word --embeddings frozen \
+      "${extra[@]}"
     fairseq-paraphrase export "$run/final.pt" --out "$run/model" --pivots $pivots
     ;;
   residual | plain | denoising | checklist)

@@ -4,14 +4,16 @@ from typing import Any
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from fairseq.data import LanguagePairDataset
 from torch import Tensor
 
 from fairseq_paraphrase.data.views import Reordered, paired
-from fairseq_paraphrase.tokenizers.vocabulary import EOS, PAD
+from fairseq_paraphrase.tokenizers.vocabulary import EOS, PAD, UNK
 
 COUNTED = 200_000  # sentences of each language, at most
 FOREIGN_SHARE = 0.1  # of a token's use in both languages
+NEIGHBOURS, TEMPERATURE = 4, 0.04  # of the draw among a token's translations, by their cosines
 
 
 def side_by_side(first: Any, second: Any, dictionary: Any) -> LanguagePairDataset:
@@ -39,6 +41,16 @@ def foreign_tokens(first: Any, second: Any, tokens: int) -> Tensor:
     foreign = own <= FOREIGN_SHARE * own.sum(dim=0)
     foreign[:, EOS] = False
     return foreign
+
+
+def word_by_word(batch: Tensor, table: Tensor, barred: Tensor, rng: np.random.Generator) -> Tensor:
+    """Each token becomes one of those with the nearest embeddings. Marks stay as they are."""
+    vectors, (tokens, places) = F.normalize(table.float()), batch.unique(return_inverse=True)
+    allowed = (~barred[UNK + 1 :]).nonzero()[:, 0].to(batch.device) + UNK + 1
+    cosines, nearest = (vectors[tokens] @ vectors[allowed].T).topk(min(NEIGHBOURS, len(allowed)))
+    scores = cosines[places] / TEMPERATURE
+    drawn = (scores + scores.new_tensor(rng.gumbel(size=scores.shape))).argmax(dim=2)
+    return allowed[nearest[places, drawn]].where(batch > UNK, batch)
 
 
 def padded_on(side: str, batch: Tensor) -> Tensor:

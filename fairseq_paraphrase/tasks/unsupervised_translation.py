@@ -19,7 +19,12 @@ from fairseq_paraphrase.criterions.back_translation_loss import (
     Exercise,
 )
 from fairseq_paraphrase.data.noise import Noise
-from fairseq_paraphrase.data.two_languages import foreign_tokens, padded_on, side_by_side
+from fairseq_paraphrase.data.two_languages import (
+    foreign_tokens,
+    padded_on,
+    side_by_side,
+    word_by_word,
+)
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.generators.native.greedy import evaluating, greedy_decode
 from fairseq_paraphrase.generators.native.shortlist import Shortlist, bias_of
@@ -40,6 +45,7 @@ class UnsupervisedTranslationConfig(ParaphraseConfig):
     word_drop: float = settings.fraction(0.1, "probability that the noise drops a word")
     word_blank: float = settings.fraction(0.1, "probability that it makes a word <unk>")
     back_translation_from: int = settings.count(0, "updates of denoising alone", least=0)
+    word_by_word: bool = settings.flag(False, "in those, translate each token by its embedding")
     denoising_decay: int = settings.count(100_000, "later updates until its weight is down to 0.1")
     seed: int = II("common.seed")
 
@@ -109,9 +115,15 @@ class UnsupervisedTranslationTask(ParaphraseTask):
     def exercises(self, sample: Any, model: Any, updates: int, weight: float) -> list[Exercise]:
         exercises, rng = [], np.random.default_rng([self.cfg.seed, updates, int(sample["id"][0])])
         for language, batch in enumerate(sides_of(sample)):
-            noisy = self.noise.apply_to_batch(batch, rng)
+            noisy, is_early = (
+                self.noise.apply_to_batch(batch, rng),
+                updates < self.cfg.back_translation_from,
+            )
+            if self.cfg.word_by_word and model.training and is_early and self.foreign is not None:
+                table = model.encoder.embed_tokens.weight.detach()
+                noisy = word_by_word(noisy, table, self.foreign[1 - language], rng)
             exercises.append(Exercise(DENOISING, weight, noisy, batch, language))
-            if not model.training or updates >= self.cfg.back_translation_from:
+            if not (model.training and is_early):
                 translated = self.translate(model, batch, 1 - language, own_tokens=True)
                 exercises.append(Exercise(BACK_TRANSLATION, 1.0, translated, batch, language))
         return exercises
