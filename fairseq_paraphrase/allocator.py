@@ -1,27 +1,39 @@
-"""Telling glibc to keep freed memory. Our commands and tasks do this; importing us does not.
+"""Settings of the allocators, which our commands and tasks make. Importing us does not."""
 
-Otherwise every large tensor goes back to the kernel, and is paged in afresh at the next step.
-"""
-
+import atexit
 import ctypes
+import gc
 import os
 import platform
 
 TRIM_THRESHOLD, MMAP_MAX = -1, -4  # from malloc.h
 MOST_KEPT = 2**31 - 1
-IS_GLIBC = platform.libc_ver()[0] == "glibc"
+YOUNG_OBJECTS = 100_000  # between collections of garbage; Python's own limit is 700 or 2,000
+
+
+def is_glibc() -> bool:
+    return platform.libc_ver()[0] == "glibc"
 
 
 def release_freed_memory() -> None:
     """Gives the heaps' free pages back. Between windows, that stops their gaps from adding up."""
-    if IS_GLIBC:
+    if is_glibc():
         ctypes.CDLL(None).malloc_trim(0)
 
 
 def keep_freed_memory() -> None:
-    """Does nothing with another C library, or where the user has set glibc's own variables."""
+    """Otherwise every large tensor goes back to the kernel, and is paged in afresh at each step.
+
+    Does nothing with another C library, or where the user has set glibc's own variables.
+    """
     own = any(name.startswith("MALLOC_") and "ARENA" not in name for name in os.environ)
-    if IS_GLIBC and not own:
+    if is_glibc() and not own:
         libc = ctypes.CDLL(None)
         libc.mallopt(MMAP_MAX, 0)
         libc.mallopt(TRIM_THRESHOLD, MOST_KEPT)
+
+
+def collect_seldom() -> None:
+    """torch brings so many objects that a full collection takes a fifth of a second."""
+    gc.set_threshold(YOUNG_OBJECTS)
+    atexit.register(gc.freeze)

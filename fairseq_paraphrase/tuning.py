@@ -76,17 +76,16 @@ FOR_AUTOENCODER = replace(
 
 
 def for_speed(tuning: Tuning) -> Tuning:
-    """A narrow search and any local one. An output needs only to pass the check."""
+    """Any local search, and then a narrow one. An output needs only to pass the check."""
     first, *others = tuning.searches
     local = [it for it in others if it.local][:1]
-    searches = replace(first, beam=min(first.beam, FAST_BEAM)), *local
     return replace(
         tuning,
-        searches=searches,
+        searches=(*local, replace(first, beam=min(first.beam, FAST_BEAM))),
         sure=0.0,
-        # Such small weights seldom change the leader, but still put the surest edits first.
-        meaning_weight=tuning.meaning_weight / 20,
-        grammar_weight=tuning.grammar_weight / 20,
+        # Smaller weights change the leader less often, so the check reads fewer outputs.
+        meaning_weight=tuning.meaning_weight / 4,
+        grammar_weight=tuning.grammar_weight / 4,
     )
 
 

@@ -19,7 +19,7 @@ from contextlib import contextmanager
 from threading import Thread, get_ident
 from typing import Any
 
-from fairseq_paraphrase.allocator import keep_freed_memory
+from fairseq_paraphrase.allocator import collect_seldom, keep_freed_memory
 
 logger = logging.getLogger(__name__)
 
@@ -171,6 +171,7 @@ def torch_threads(count: int) -> Iterator[None]:
 def start_helper(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to answer
     keep_freed_memory()
+    collect_seldom()
     Thread(target=end_with_parent, args=(parent,), daemon=True).start()
 
 

@@ -29,6 +29,7 @@ small) # the paper's shapes at the width of the _small presets
   multilingual="$(small_unsupervised 3000) --back-translation-from 2500 --denoising-decay 1
     --word-shuffle 1 --word-drop 0.05 --word-blank 0" wide="--vocab-size 16000"
   student="--sentences 30000 --minutes ${STUDENT_MINUTES:-10}" pivots=2
+  fewer="--sentences 8000 --minutes ${STUDENT_MINUTES:-5}"
   ;;
 paper) # Transformer base's schedule: 100,000 updates of 25,000 tokens
   tokens="--vocab-size 32000" joint=$tokens ranked=""
@@ -39,7 +40,7 @@ paper) # Transformer base's schedule: 100,000 updates of 25,000 tokens
   unsupervised="--arch unsupervised_transformer --encoder-layers 4 --decoder-layers 4 $base
     --lr 1e-4 --max-tokens 2000 --update-freq 1 --max-update 300000 --truncate-training 175"
   multilingual="$unsupervised --back-translation-from 10000" wide=$joint
-  student="--minutes ${STUDENT_MINUTES:-1440}" pivots=4
+  student="--minutes ${STUDENT_MINUTES:-1440}" fewer="" pivots=4
   ;;
 *) usage ;;
 esac
@@ -69,13 +70,6 @@ learn_to_copy() {
   train_once "$1" "$1/bin" -s src -t src --upsample-primary 1 "${@:2}"
 }
 
-# every N FILES...: copies every Nth line of each, and prints the names of the copies.
-every() {
-  for file in "${@:2}"; do
-    awk "NR % $1 == 1" "$file" >"$text/part-${file##*/}" && echo "$text/part-${file##*/}"
-  done
-}
-
 # make_model SYSTEM: writes OUT/SYSTEM/model, unless it is there.
 make_model() {
   local run=$out/$1 teacher=${1%-distilled}
@@ -96,7 +90,7 @@ make_model() {
     done
     fairseq-paraphrase round-trip "$run"/{there,back}/final.pt --out "$run/model" --pivots $pivots
     ;;
-  supervised-distilled | pretrained-distilled | unsupervised-distilled | residual-distilled)
+  supervised-distilled | unsupervised-distilled | residual-distilled)
     make_model "$teacher"
     # A greedy auto-encoder would only teach copying.
     fairseq-paraphrase distill "$text/lm1b.en" --model "$out/$teacher/model" --out "$run/model" \
@@ -106,6 +100,12 @@ make_model() {
   pretrained)
     fairseq-paraphrase round-trip google-t5/t5-small google/flan-t5-small --out "$run/model" \
       --pivots 1 --prompts 'translate English to German: {}' 'translate German to English: {}'
+    ;;
+  pretrained-distilled) # short sentences give the most pairs for the teacher's time
+    make_model pretrained
+    save "$text/short.en" awk 'NF <= 20' "$text/lm1b.en"
+    fairseq-paraphrase distill "$text/short.en" --model "$out/pretrained/model" --out "$run/model" \
+      --temperature 0 $student $fewer $tokens --no-judges --fairseq="${extra[*]}"
     ;;
   unsupervised)
     prepare unpaired "$text"/unpaired.{en,de} --two-languages $joint
@@ -144,9 +144,9 @@ for system in ${SYSTEMS:-${all[*]}}; do
   ranking=(--translations "${references[@]}" $ranked) seeds=5
   if [[ $size == small && $system == pretrained ]]; then # a CPU has time only for samples
     ranking+=(--sentences 30) seeds=1
-    mapfile -t references < <(every 4 "${references[@]}")
-    mapfile -t tests < <(every 10 "${tests[@]}")
-    mapfile -t rated < <(every 14 "${rated[@]}")
+    mapfile -t references < <(every 4 "$text" "${references[@]}")
+    mapfile -t tests < <(every 10 "$text" "${tests[@]}")
+    mapfile -t rated < <(every 14 "$text" "${rated[@]}")
   fi
   if [[ $system =~ ^((un)?supervised|pretrained|multilingual)$ ]]; then
     save "$run/translation.json" \

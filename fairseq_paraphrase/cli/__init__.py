@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from fairseq_paraphrase import __version__
-from fairseq_paraphrase.allocator import keep_freed_memory
+from fairseq_paraphrase.allocator import collect_seldom, keep_freed_memory
 from fairseq_paraphrase.cli import (
     augment,
     compare,
@@ -67,6 +67,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         encoding = None if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     keep_freed_memory()
+    collect_seldom()
     try:
         COMMANDS[args.command].run(args)
         sys.stdout.flush()

@@ -6,10 +6,10 @@ from itertools import chain, islice, product
 from statistics import fmean
 
 from fairseq_paraphrase.annotated import AnnotatedText, Span
-from fairseq_paraphrase.formats.text import wording
 from fairseq_paraphrase.generators.interface import Generator
 from fairseq_paraphrase.results import Paraphrase, Paraphrases
 from fairseq_paraphrase.rewriting import segments
+from fairseq_paraphrase.rewriting.job import key_of
 from fairseq_paraphrase.rewriting.markup import prose_of
 from fairseq_paraphrase.rewriting.masking import Masked, Part, mask
 from fairseq_paraphrase.rewriting.names import names_in
@@ -71,12 +71,12 @@ def put_together(
     in_step = ([rank % count for count in counts] for rank in range(max(counts, default=0)))
     mixes = islice(product(*(range(count + 1) for count in counts)), 4 * n)  # count: as it was
     results: dict[str, Paraphrase] = {}
-    own = wording(source.text)
+    own = key_of(source.text)
     for ranks in chain(in_step, mixes):
         ranked = zip(reworded, ranks, strict=True)
         if changes := [(part, found[rank]) for (part, found), rank in ranked if rank < len(found)]:
             result = spliced(source, changes)
-            if (key := wording(result.text)) != own and (not fits or fits(result.text)):
+            if (key := key_of(result.text)) != own and (not fits or fits(result.text)):
                 results.setdefault(key, result)
         if len(results) == n:
             break

@@ -43,10 +43,13 @@ def applied(source: list[str], edits: Sequence[Edit]) -> Output:
     return Output("".join(units), log_prob, max(it.output.tokens for it in edits))
 
 
-def combinations(source: str, outputs: Sequence[Output], change: float, n: int) -> Iterator[Output]:
+def combinations(
+    source: str, outputs: Sequence[Output], change: float, n: int
+) -> Iterator[tuple[Output, list[Output]]]:
     """``n`` texts with about that share of changed words, and the steps on the way to each.
 
-    ``outputs`` come best first. A later text prefers the edits that the earlier ones left unused.
+    Each comes with the ``outputs`` that it is made of, which are given best first. A later text
+    prefers the edits that the earlier ones left unused.
     """
     units = spaced_units(source)
     edits = [edit_of(units, it) for it in outputs]
@@ -55,7 +58,7 @@ def combinations(source: str, outputs: Sequence[Output], change: float, n: int) 
         for edit in edits:
             if not any(map(edit.touches, taken)):
                 taken.append(edit)
-                yield (combined := applied(units, taken))
+                yield (combined := applied(units, taken)), [it.output for it in taken]
                 if changed_share(source, combined.text) >= change:
                     break
         edits.sort(key=taken.__contains__)

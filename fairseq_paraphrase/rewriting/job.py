@@ -34,6 +34,7 @@ class Job:
         self.outputs: dict[str, Output] = {}  # by text
         self.drafts: dict[str, Draft] = {}  # by ``key_of`` their texts
         self.verdicts: dict[str, Verdict] = {}  # by a draft's text
+        self.guesses: dict[str, Verdict] = {}  # by an output's text: that on its least sure edit
         self.chosen: list[Candidate] = []
 
     def draft(self, output: Output, lexicon: Lexicon, tuning: Tuning) -> Draft | None:

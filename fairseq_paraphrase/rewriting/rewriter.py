@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
+from operator import attrgetter
 
 from fairseq_paraphrase.checks.labels import LabelCheck
 from fairseq_paraphrase.checks.similarity import Similarity
@@ -21,6 +22,7 @@ from fairseq_paraphrase.rewriting.selection import Candidate, Selection, surest
 from fairseq_paraphrase.tuning import Search
 
 LONG = 16  # words, at which a local search has twice as many edits checked as its beam is wide
+SPARE = 2  # combinations of edits that are made beyond those asked for
 SEARCHES_FOR_DOUBT = 2  # later ones seldom find a surer output, so they only fill gaps
 POOLED_SEARCHES = 3
 MOST_AVOIDED = 2  # paraphrases that a further search is pushed away from
@@ -81,15 +83,19 @@ class Rewriter:
             drafts = filter(None, map(partial(self.draft, job), own))
             most = int(search.beam * (1 + len(job.sentence.split()) / LONG))
             tried.append({it.output: job.pair_to_check(it) for it in islice(drafts, most)})
-        edits = list(map(list, tried))
-        if self.screen:
-            pairs = [pair for own in tried for pair in own.values()]
-            found = dict(zip(pairs, self.screen(pairs, request.language), strict=True))
-            edits = [surest({it: found[own[it]] for it in own}, tuning) for own in tried]
-        return [
-            list(combinations(job.masked.text, own, tuning.least_change, request.n + 1))
-            for job, own in zip(jobs, edits, strict=True)
-        ]
+        pairs = [pair for own in tried for pair in own.values()]
+        found = self.screen(pairs, request.language) if self.screen else []
+        by_pair, results = dict(zip(pairs, found, strict=False)), []
+        for job, edits in zip(jobs, tried, strict=True):
+            verdicts = {edit: by_pair[pair] for edit, pair in edits.items() if pair in by_pair}
+            best = surest(verdicts, tuning) if self.screen else list(edits)
+            made = list(combinations(job.masked.text, best, tuning.least_change, request.n + SPARE))
+            for output, parts in made if self.screen else ():
+                job.guesses[output.text] = min(
+                    map(verdicts.__getitem__, parts), key=attrgetter("sureness")
+                )
+            results.append([output for output, _ in made])
+        return results
 
     def add_drafts(self, jobs: list[Job], outputs: list[list[Output]], request: Request) -> None:
         new = []
@@ -132,6 +138,8 @@ class Rewriter:
             selection = Selection(
                 job.sentence, scores, verdicts, tuning, request.n, only_new, novelty
             )
+            for draft in drafts:
+                selection.expect(draft.text, job.guesses.get(draft.output.text))
             job.chosen = selection.chosen
             waiting.append((job, selection))
         while asked := [(job, it, text) for job, it in waiting if (text := it.advance())]:

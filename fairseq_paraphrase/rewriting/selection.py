@@ -46,6 +46,12 @@ class Selection:
             self.scores[text] += novelty * len(set(words_of(text)) - self.words)
         self.set_back_those_like(source)
 
+    def expect(self, text: str, guess: Verdict | None) -> None:
+        """Until it has a verdict, the text ranks as if it had this one, and so may go unread."""
+        if guess and text in self.scores:
+            self.scores[text] -= doubt(guess, self.tuning)
+            self.paid[text] = guess
+
     def advance(self) -> str | None:
         """Chooses as far as it can, and gives the text that must be checked next, if any."""
         while self.scores and len(self.chosen) < self.n:

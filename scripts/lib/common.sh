@@ -112,3 +112,10 @@ bart_adapter() {
     --sampled-softmax 2000 --cpu-products "$(adapter_products)" --adam-betas '(0.9,0.98)' \
     --discriminator-arch conv_token_discriminator_tiny --required-batch-size-multiple 1
 }
+
+# every N FOLDER FILES...: copies every Nth line of each to FOLDER, and prints the copies' names.
+every() {
+  for file in "${@:3}"; do
+    awk "NR % $1 == 1" "$file" >"$2/part-${file##*/}" && echo "$2/part-${file##*/}"
+  done
+}

@@ -1,14 +1,18 @@
 """The check that comes with the package. Its entailment models are downloaded."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 import torch
 import transformers
 from helpers import ROOT, write
+from hypothesis import given
+from hypothesis import strategies as st
 
 from fairseq_paraphrase import InputError, Paraphraser
 from fairseq_paraphrase.checks import ready
+from fairseq_paraphrase.checks.edits import bundle
 from fairseq_paraphrase.languages import language_code, language_of
 from fairseq_paraphrase.networks.pretrained.adapters import fill_for_inference
 from fairseq_paraphrase.networks.pretrained.deberta import Deberta, stored_name
@@ -48,6 +52,46 @@ def test_each_kind_of_change_gets_its_verdict(case):
 
 def test_no_batch_changes_a_verdict():
     assert ready.check(PAIRS, "en", CPU) == [ready.check([it], "en", CPU)[0] for it in PAIRS]
+
+
+EDITED = {
+    "Please send me the invoice before the end of the week, as I need it for my taxes.": {
+        ("send", "mail"): True,
+        ("need", "require"): True,
+        ("Please", "Kindly"): True,
+        ("week", "month"): False,
+        ("before", "after"): False,
+        ("I need", "I do not need"): False,
+        ("I need", "I needs"): False,
+        ("taxes.", "holidays."): False,
+    },
+    "Ich möchte meine Bestellung noch heute stornieren, weil sie zu teuer ist.": {
+        ("weil", "da"): True,
+        ("stornieren", "bestätigen"): False,
+        ("teuer", "billig"): False,
+    },
+}
+
+
+def test_the_screen_tells_good_edits_from_bad_ones_whatever_the_other_sentences():
+    pairs = [(text, text.replace(*edit)) for text, edits in EDITED.items() for edit in edits]
+    found = ready.screen([*pairs, *PAIRS[:5]], "en", CPU)[: len(pairs)]
+    assert [it.accepted for it in found] == [it for own in EDITED.values() for it in own.values()]
+    assert found[:8] == ready.screen(pairs[:8], "en", CPU)
+
+
+@given(*[st.lists(st.integers(10, 13), max_size=6)] * 3)
+def test_each_edit_in_a_bundle_sees_its_own_pair_and_nothing_else(source, first, second):
+    model = SimpleNamespace(marked=lambda x, y: [1, *x, 2, *y, 2])
+    found = bundle(model, source, [first, second])
+    tokens = torch.tensor(found.tokens)
+    for start, output, candidate in zip(
+        found.starts, (first, second), found.candidates, strict=True
+    ):
+        seen, places = found.seen[start], -found.distances[start]
+        expected = list(enumerate(model.marked(source, output)))
+        assert sorted(zip(places[seen].tolist(), tokens[seen].tolist(), strict=True)) == expected
+        assert tokens[candidate][places[candidate].argsort()].tolist() == [*output, 2]
 
 
 def test_other_languages_get_the_multilingual_check_without_being_named():

@@ -58,5 +58,5 @@ def test_edits_are_combined_until_enough_has_changed_and_never_overlap(n, last):
     source = "One big dog ate my small lunch today."
     changes = [("big", "large"), ("big", "huge"), ("small", "modest"), ("lunch", "meal")]
     outputs = [Output(source.replace(*it), -1.0, 9) for it in changes]
-    found = [it.text for it in combinations(source, outputs, 0.2, n)]
+    found = [it.text for it, _ in combinations(source, outputs, 0.2, n)]
     assert (len(found), found[-1]) == (2 * n, last)

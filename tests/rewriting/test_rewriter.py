@@ -41,7 +41,13 @@ def rejecting(word, seen):
 def rewritten(text, generator, check=None, **request):
     request = Request(**request)
     wanted = Wanted(AnnotatedText(text), request.n)
-    (found,) = pipeline.paraphrase([wanted], request, Rewriter(generator, check))
+
+    def screen(pairs, language):
+        return check(pairs, [None] * len(pairs), language)
+
+    (found,) = pipeline.paraphrase(
+        [wanted], request, Rewriter(generator, check, screen=check and screen)
+    )
     return [it.text for it in found if not it.unchanged]
 
 
@@ -144,15 +150,17 @@ def test_only_phrases_that_pass_the_check_are_combined_and_doubt_calls_for_anoth
         assert rewritten(text, generator, rejecting("cat", [])) == [expected]
 
 
-def test_a_combination_is_read_whole_and_both_ways_even_if_its_edits_were_not():
+def test_only_the_surest_combination_is_read_and_that_whole_and_both_ways():
     text, seen = "One big dog ate my small lunch in the old park today.", []
+    likelier, surer = text.replace("big", "huge"), text.replace("small", "modest")
 
     def check(pairs, earlier, language):
-        seen.extend(zip(pairs, map(bool, earlier), strict=True))
-        return [Verdict(0.9, 1.0, True, partial=not it) for it in earlier]
+        seen.extend((y, bool(it)) for (_, y), it in zip(pairs, earlier, strict=True))
+        both = zip(pairs, earlier, strict=True)
+        return [
+            Verdict(0.2 if "huge" in y else 0.9, 1.0, True, partial=not it) for (_, y), it in both
+        ]
 
-    whole = text.replace("small", "modest")
-    generator = Canned([whole], searches=(Search(4, local=True),), edit_context=2)
-    assert rewritten(text, generator, check) == [whole]
-    excerpt = "ate my small lunch in", "ate my modest lunch in"
-    assert seen == [(excerpt, False), ((text, whole), False), ((text, whole), True)]
+    generator = Canned([likelier, surer], searches=(Search(4, local=True),))
+    assert rewritten(text, generator, check) == [surer]
+    assert seen[2:] == [(surer, False), (surer, True)]

@@ -13,13 +13,14 @@ from toy_language import cipher, sentences
 from fairseq_paraphrase import Paraphraser
 from fairseq_paraphrase.cli import main
 from fairseq_paraphrase.criterions.back_translation_loss import Exercise, exercise_nll
+from fairseq_paraphrase.data.two_languages import word_by_word
 from fairseq_paraphrase.evaluation.bleu import bleu_from, bleu_statistics
 from fairseq_paraphrase.formats.text import read_lines, write_lines
 from fairseq_paraphrase.paraphraser import load_engine
 from fairseq_paraphrase.tasks.unsupervised_translation import denoising_weight
 from fairseq_paraphrase.tokenizers.tokenizer import Tokenizer
 from fairseq_paraphrase.tokenizers.vectors import load_vectors
-from fairseq_paraphrase.tokenizers.vocabulary import PAD
+from fairseq_paraphrase.tokenizers.vocabulary import EOS, PAD, UNK
 
 TASK = [*PLUGIN[:2], "--task", "unsupervised_translation"]
 UPDATES = 150
@@ -107,6 +108,26 @@ def test_parallel_files_are_not_read_as_pairs(toy):
     texts = [[task.to_text(it[side][None])[0] for side in ("source", "target")] for it in items]
     assert sorted(x for x, _ in texts) == sorted(read_lines(toy / "pairs/text/train.src"))
     assert np.mean([cipher(x) == y for x, y in texts]) < 0.3
+
+
+def test_word_by_word_draws_among_the_near_tokens_of_the_other_language():
+    table = torch.eye(9)
+    table[6], table[7], table[8] = table[4] + 0.1, table[4] + 0.12, table[5] + 0.1
+    barred = torch.arange(9) < 6
+    batch = torch.tensor([[4, 5, 8, UNK, EOS, PAD]] * 50)
+    found = word_by_word(batch, table, barred, np.random.default_rng(1))
+    assert set(map(tuple, found.tolist())) == {(it, 8, 8, UNK, EOS, PAD) for it in (6, 7)}
+
+
+def test_word_by_word_replaces_denoising_only_until_back_translation(toy):
+    flags = "--word-by-word", "--back-translation-from", 5
+    task, model, _ = build_run(arguments(toy / "data", *flags))
+    task.load_dataset("train")
+    batch = task.dataset("train").collater([task.dataset("train")[index] for index in range(9)])
+    for updates, barred in ((4, 1), (5, 0)):
+        first = task.exercises(batch, model.train(), updates, 1.0)[0].source
+        assert not task.foreign[barred][first[first > UNK]].any()
+        assert task.foreign[1 - barred][first[first > UNK]].any()
 
 
 def test_denoising_fades_to_a_tenth():
