@@ -26,8 +26,8 @@ small) # the paper's shapes at the width of the _small presets
       --$part-attention-heads 4 --$part-normalize-before"
   done
   unsupervised=$(small_unsupervised 2500) copying=300
-  multilingual="$(small_unsupervised 3000) --back-translation-from 2500 --denoising-decay 1
-    --word-shuffle 1 --word-drop 0.05 --word-blank 0" wide="--vocab-size 16000"
+  multilingual="$(small_unsupervised 2000) --back-translation-from 1500 --denoising-decay 1
+    --word-shuffle 0 --word-drop 0 --word-blank 0" wide="--vocab-size 16000"
   student="--sentences 30000 --minutes ${STUDENT_MINUTES:-10}" pivots=2
   fewer="--sentences 8000 --minutes ${STUDENT_MINUTES:-5}"
   ;;

@@ -21,8 +21,8 @@ declare -A variants=(
 mkdir -p "$out"
 # Short sentences give the most updates for their time. A regression on four numbers needs few rows.
 save "$out/news.txt" awk 'NF <= 25' "$data"/lm1b/news.en.heldout-0000[01]-of-00050
-save "$out/mrpc.txt" awk 'NR % 14 == 1' "$data/mrpc/msr_paraphrase_train.txt"
-save "$out/sts.csv" awk 'NR % 19 == 1' "$data/stsb/sts-train.csv"
+mrpc=$(every 14 "$out" "$data/mrpc/msr_paraphrase_train.txt")
+sts=$(every 19 "$out" "$data/stsb/sts-train.csv")
 save "$out/written.txt" cat "$root/corpora/sentences/mixed.tsv"
 [ -d "$out/data/bin" ] || fairseq-paraphrase prepare "$out"/{news,written}.txt --unpaired \
   --split random --tokens bart --out "$out/data"
@@ -35,8 +35,8 @@ for system in ${SYSTEMS:-residual denoising plain fixed}; do
     --warmup-updates 20 --max-tokens 400 --required-batch-size-multiple 1 --log-interval 20 "$@"
   [ -d "$run/model" ] || fairseq-paraphrase export "$run/final.pt" --half --out "$run/model"
   save "$run/identification.txt" fairseq-paraphrase evaluate-identification --model "$run/model" \
-    --mrpc "$out/mrpc.txt" "$data/mrpc/msr_paraphrase_test.txt" \
-    --sts "$out/sts.csv" "$data/stsb/sts-test.csv" \
+    --mrpc "$mrpc" "$data/mrpc/msr_paraphrase_test.txt" \
+    --sts "$sts" "$data/stsb/sts-test.csv" \
     --translations "$data"/multiref/newstest2020.zh-en.ref.*.en --sentences 50
   save "$run/usable.txt" python -m default_model.measure "$data/ordinary/dev.tsv" \
     --model "$run/model" --save "$run/outputs.tsv"

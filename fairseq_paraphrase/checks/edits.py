@@ -1,7 +1,7 @@
 """Reading many small edits of one sentence for little more than the cost of one pair.
 
 The model reads the sentence beside itself once. For each edit it then reads anew only the start
-mark, the replaced tokens, the new ones and the one after them. These attend to the other tokens as
+mark, the replaced tokens, the new ones and their two neighbours. These attend to the others as
 they were without the edit. That is close enough to choose among edits, though it is no verdict.
 """
 
@@ -40,13 +40,13 @@ def bundle(model: Entailment, source: list[int], outputs: Sequence[list[int]]) -
     moved = torch.zeros_like(replaced, dtype=torch.long)
     for owner, output in enumerate(outputs, 1):
         (before, after), pair = shared_ends(source, output), model.marked(source, output)
-        first = [0, *range(1 + before, second - 1 - after)]
-        own = [*first, *range(second + before, len(pair) - after)]
+        first, start = [0, *range(1 + before, second - 1 - after)], second + max(0, before - 1)
+        own = [*first, *range(start, len(pair) - after)]
         starts.append(len(tokens))
         tokens += [pair[place] for place in own]
         places += own
         owners += [owner] * len(own)
-        replaced[owner, [*first, *range(second + before, base - after)]] = True
+        replaced[owner, [*first, *range(start, base - after)]] = True
         moved[owner, base - after :] = len(pair) - base
     place, row = torch.tensor(places), torch.tensor(owners)
     seen = torch.arange(len(replaced))[:, None] == row

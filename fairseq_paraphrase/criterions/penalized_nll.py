@@ -151,8 +151,9 @@ class PenalizedNll(TaskCriterion):
     def penalties(self, fakeness: Tensor, fakes: Tensor, sample: Any) -> tuple[Tensor, Log]:
         target = sample["target"]
         weights = penalty(fakeness, fakes.ne(PAD), target.size(1), self.cfg.penalty_k)
-        copies = copied(sample["net_input"]["src_tokens"], fakes)
-        weights += self.cfg.copy_penalty * F.pad(copies, (0, target.size(1) - fakes.size(1)))
+        if self.cfg.copy_penalty:
+            copies = copied(sample["net_input"]["src_tokens"], fakes)
+            weights += self.cfg.copy_penalty * F.pad(copies, (0, target.size(1) - fakes.size(1)))
         used = weights[target.ne(PAD)]
         return weights, {"penalty_mean": used.sum(), "_penalty_square": used.square().sum()}
 
