@@ -15,13 +15,24 @@ from fairseq_paraphrase.tokenizers.pretrained import BART
 from fairseq_paraphrase.training.recipe import fine_tuning_flags, last_value
 from fairseq_paraphrase.training.start import Start
 
+SIDES = ("src", "tgt")
+VALID_PAIRS = 150
+
+
+def prepare(bench: Bench, split: str, count: int, *flags: str | Path) -> Path:
+    files, out = [bench.work / f"few_{split}.{it}" for it in SIDES], bench.work / f"few_{split}"
+    for side, file in zip(SIDES, files, strict=True):
+        write_lines(file, read_lines(bench.data / "text" / f"{split}.{side}")[:count])
+    execute([*PARAPHRASE, "prepare", *files, "--split", "random", *flags, "--out", out])
+    return out
+
 
 def prepared(bench: Bench) -> Path:
-    for side in ("src", "tgt"):
-        lines = read_lines(bench.data / "text" / f"train.{side}")[: bench.sizes.tuning_pairs]
-        write_lines(bench.work / f"few.{side}", lines)
-    files, out = (bench.work / f"few.{side}" for side in ("src", "tgt")), bench.work / "few"
-    execute([*PARAPHRASE, "prepare", *files, "--split", "random", "--tokens", "bart", "--out", out])
+    """So few pairs would leave too few to validate on, so those are prepared apart."""
+    out = prepare(bench, "train", bench.sizes.tuning_pairs, "--tokens", "bart")
+    valid = prepare(bench, "valid", VALID_PAIRS, "--tokenizer", out)
+    for path in valid.glob("*/train.*"):
+        path.replace(out / path.parent.name / path.name.replace("train", "valid"))
     return out
 
 
