@@ -40,7 +40,7 @@ class Encoder:
 
     def read(self, texts: Sequence[str]) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
         """A text's index, its tokens' ranges of characters (T x 2), and their states (T x C)."""
-        options = {"truncation": True, "max_length": MOST_TOKENS}
+        options: dict[str, Any] = {"truncation": True, "max_length": MOST_TOKENS}
         sizes = list(map(len, self.tokenizer(list(texts), **options).input_ids))
         options |= {"padding": True, "return_tensors": "pt", "return_offsets_mapping": True}
         for batch in tqdm(list(by_length(sizes, BATCH_TOKENS)), "Reading", disable=None):
