@@ -21,8 +21,8 @@ from fairseq_paraphrase.rewriting.searches import aim_for, searches_for
 from fairseq_paraphrase.rewriting.selection import Candidate, Selection, surest
 from fairseq_paraphrase.tuning import Search
 
-LONG = 16  # words, at which a local search has twice as many edits checked as its beam is wide
-SPARE = 2  # combinations of edits that are made beyond those asked for
+LONG = 8  # words, at which a local search has twice as many edits screened as its beam is wide
+SPARE = 4  # combinations of edits that are made beyond those asked for
 SEARCHES_FOR_DOUBT = 2  # later ones seldom find a surer output, so they only fill gaps
 POOLED_SEARCHES = 3
 MOST_AVOIDED = 2  # paraphrases that a further search is pushed away from
