@@ -116,6 +116,8 @@ make_model() {
   multilingual) # unsupervised too, as mBERT has seen no parallel text
     prepare mbert "$text"/unpaired.{en,de} --two-languages $wide \
       --pretrained google-bert/bert-base-multilingual-cased
+    save "$out/mbert/translation.json" \
+      python "$root/scripts/lib/dictionary_bleu.py" "$out/mbert" "$text"/test.{en,de}
     use_task unsupervised_translation back_translation_loss
     train_once "$run" "$out/mbert/bin" $multilingual --word-by-word --embeddings frozen \
       "${extra[@]}"

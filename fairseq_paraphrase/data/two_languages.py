@@ -43,14 +43,17 @@ def foreign_tokens(first: Any, second: Any, tokens: int) -> Tensor:
     return foreign
 
 
-def word_by_word(batch: Tensor, table: Tensor, barred: Tensor, rng: np.random.Generator) -> Tensor:
-    """Each token becomes one of those with the nearest embeddings. Marks stay as they are."""
+def word_by_word(
+    batch: Tensor, table: Tensor, barred: Tensor, rng: np.random.Generator | None = None
+) -> Tensor:
+    """Each token becomes that with the nearest embedding, or with ``rng`` one of the nearest."""
     vectors, (tokens, places) = F.normalize(table.float()), batch.unique(return_inverse=True)
     allowed = (~barred[UNK + 1 :]).nonzero()[:, 0].to(batch.device) + UNK + 1
     cosines, nearest = (vectors[tokens] @ vectors[allowed].T).topk(min(NEIGHBOURS, len(allowed)))
     scores = cosines[places] / TEMPERATURE
-    drawn = (scores + scores.new_tensor(rng.gumbel(size=scores.shape))).argmax(dim=2)
-    return allowed[nearest[places, drawn]].where(batch > UNK, batch)
+    if rng:
+        scores += scores.new_tensor(rng.gumbel(size=scores.shape))
+    return allowed[nearest[places, scores.argmax(dim=2)]].where(batch > UNK, batch)
 
 
 def padded_on(side: str, batch: Tensor) -> Tensor:

@@ -116,7 +116,7 @@ def write(job: Preparation, corpus: PairCorpus, splits: Splits, out: Path) -> No
 def bilingual_vectors(job: Preparation, tokenizer: Tokenizer, splits: Splits) -> np.ndarray:
     if not job.pretrained or job.tokens not in (None, "sentencepiece"):
         return context_vectors(tokenizer, dict.fromkeys(it for x in splits.train for it in x))
-    from fairseq_paraphrase.tokenizers.encoder_vectors import (
+    from fairseq_paraphrase.training.encoder_vectors import (
         Encoder,
         encoder_vectors,
     )  # needs torch

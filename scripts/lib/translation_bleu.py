@@ -19,6 +19,17 @@ def bleu(outputs: Sequence[str], references: Sequence[str]) -> float:
     return round(bleu_from(bleu_statistics(outputs, [references])), 2)
 
 
+def scores(
+    sources: Sequence[str], outputs: Sequence[str], references: Sequence[str]
+) -> dict[str, object]:
+    return {
+        "bleu": bleu(outputs, references),
+        "source_bleu": bleu(outputs, sources),
+        "copy_bleu": bleu(sources, references),
+        "examples": list(zip(sources, outputs, strict=True))[:EXAMPLES],
+    }
+
+
 @exit_on_input_error()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -33,12 +44,7 @@ def main() -> None:
     for leg, sources, references in ((engine.there, own, pivot), (engine.back, pivot, own)):
         sizes = [len(engine.encode(it)) + 1 for it in sources]
         outputs = engine.in_batches(partial(leg, choose=None), sources, sizes, 4000)
-        results[leg.__name__] = {
-            "bleu": bleu(outputs, references),
-            "source_bleu": bleu(outputs, sources),
-            "copy_bleu": bleu(sources, references),
-            "examples": list(zip(sources, outputs, strict=True))[:EXAMPLES],
-        }
+        results[leg.__name__] = scores(sources, outputs, references)
     print(json.dumps(results, indent=2, ensure_ascii=False))
 
 
