@@ -5,16 +5,13 @@ mark, the replaced tokens, the new ones and their two neighbours. These attend t
 they were without the edit. That is close enough to choose among edits, though it is no verdict.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from fairseq_paraphrase.checks.entailment import BATCH_TOKENS, Entailment, Probabilities
-from fairseq_paraphrase.checks.verdict import Pair
-from fairseq_paraphrase.generators.native.batches import by_length
+from fairseq_paraphrase.checks.entailment import Entailment, Probabilities
 from fairseq_paraphrase.networks.pretrained.layers import hiding
 from fairseq_paraphrase.words import shared_ends
 
@@ -57,34 +54,20 @@ def bundle(model: Entailment, source: list[int], outputs: Sequence[list[int]]) -
     return Bundle(tokens, distances, seen[row], torch.tensor(starts), seen[1:] & (place >= second))
 
 
-def read(model: Entailment, bundles: Sequence[Bundle]) -> list[list[Probabilities]]:
-    runs = [model.run(1, it.distances, hiding(~it.seen)) for it in bundles]
-    features = model.features([token for it in bundles for token in it.tokens], runs)
-    found = []
-    for it, own in zip(bundles, features.split([len(it.tokens) for it in bundles]), strict=True):
-        meaning, grammar = model.classify(own[it.starts]).log_softmax(dim=1), None
-        if model.grammar is not None:
-            faults = model.grammar(own).T + hiding(~it.candidates).to(own.device)
-            grammar = -faults.logsumexp(dim=1)
-        found.append(model.as_probabilities(meaning[:, model.entailed], grammar))
-    return found
+def read(model: Entailment, it: Bundle) -> list[Probabilities]:
+    features = model.features(it.tokens, [model.run(1, it.distances, hiding(~it.seen))])
+    meaning, grammar = model.classify(features[it.starts]).log_softmax(dim=1), None
+    if model.grammar is not None:
+        faults = model.grammar(features).T + hiding(~it.candidates).to(features.device)
+        grammar = -faults.logsumexp(dim=1)
+    return model.as_probabilities(meaning[:, model.entailed], grammar)
 
 
 @torch.inference_mode()
-def edit_probabilities(model: Entailment, pairs: Sequence[Pair]) -> list[Probabilities]:
-    """Nearly those of ``model.probabilities``, where each pair differs in one short phrase."""
-    by_source = defaultdict(list)
-    for pair in dict.fromkeys(pairs):
-        by_source[pair[0]].append(pair)
-    groups = [
-        own[start : start + MOST_EDITS]
-        for own in by_source.values()
-        for start in range(0, len(own), MOST_EDITS)
-    ]
-    encoded = (list(map(model.encode, own)) for own in groups)
-    bundles = [bundle(model, own[0][0], [output for _, output in own]) for own in encoded]
-    results: dict[Pair, Probabilities] = {}
-    for batch in by_length([len(it.tokens) for it in bundles], BATCH_TOKENS):
-        for index, found in zip(batch, read(model, [bundles[it] for it in batch]), strict=True):
-            results.update(zip(groups[index], found, strict=True))
-    return [results[it] for it in pairs]
+def edit_probabilities(
+    model: Entailment, source: str, outputs: Sequence[str]
+) -> list[Probabilities]:
+    """Nearly those of ``model.probabilities``, where each output changes one short phrase."""
+    own, *edited = map(model.tokens_of, (source, *outputs))
+    groups = (edited[start : start + MOST_EDITS] for start in range(0, len(edited), MOST_EDITS))
+    return [found for group in groups for found in read(model, bundle(model, own, group))]

@@ -41,10 +41,12 @@ class Entailment(Deberta):
         weights = self.base.checked_weights()
         return lambda name: read_tensor(weights, stored_name(name))
 
+    def tokens_of(self, text: str) -> list[int]:
+        valid = text.encode(errors="replace").decode()
+        return list(self.tokenizer.encode(valid, add_special_tokens=False).ids)
+
     def encode(self, pair: Pair) -> Encoded:
-        texts = (text.encode(errors="replace").decode() for text in pair)
-        first, second = (self.tokenizer.encode(it, add_special_tokens=False).ids for it in texts)
-        return first, second
+        return self.tokens_of(pair[0]), self.tokens_of(pair[1])
 
     def marked(self, first: list[int], second: list[int]) -> list[int]:
         return [self.start, *first, self.separator, *second, self.separator]

@@ -1,7 +1,7 @@
 """The check that is on by default: our own for English, and a multilingual one for other text."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from threading import Lock
@@ -60,10 +60,6 @@ class FolderCheck:
             for (meaning, grammar), it in found
         ]
 
-    def screen(self, pairs: Sequence[Pair]) -> list[Verdict]:
-        found = edit_probabilities(self.model, pairs)
-        return [self.verdict(*it)._replace(partial=True) for it in found]
-
     def verdict(self, meaning: float, grammar: float | None) -> Verdict:
         meaning, grammar = round(meaning, DIGITS), grammar and round(grammar, DIGITS)
         fluent = grammar is None or grammar >= self.config["least_grammar"]
@@ -83,37 +79,32 @@ def read_on(
     pairs: Sequence[Pair], earlier: Sequence[Verdict | None], language: str, device: torch.device
 ) -> list[Verdict]:
     """Reads each pair in one more order."""
-
-    def work(model: FolderCheck, own: list[int]) -> list[Verdict]:
-        return model([pairs[it] for it in own], [earlier[it] for it in own])
-
-    return by_language(work, pairs, language, device)
-
-
-def screen(pairs: Sequence[Pair], language: str, device: torch.device) -> list[Verdict]:
-    """Nearly the first order's verdicts, for pairs that differ in one short phrase."""
-
-    def work(model: FolderCheck, own: list[int]) -> list[Verdict]:
-        return model.screen([pairs[it] for it in own])
-
-    return by_language(work, pairs, language, device)
-
-
-def by_language(
-    work: Callable[[FolderCheck, list[int]], list[Verdict]],
-    pairs: Sequence[Pair],
-    language: str,
-    device: torch.device,
-) -> list[Verdict]:
-    """``work`` gets the indices of a model's pairs. Each model is loaded when a pair needs it."""
-    folders = [ENGLISH if language_of(it, language) == "en" else MULTILINGUAL for it, _ in pairs]
+    folders = [folder_for(source, language) for source, _ in pairs]
     verdicts: dict[int, Verdict] = {}
     for folder in dict.fromkeys(folders):
         own = [index for index, it in enumerate(folders) if it == folder]
-        with LOADING:
-            model = loaded(folder, device)
-        verdicts.update(zip(own, work(model, own), strict=True))
+        found = check_in(folder, device)([pairs[it] for it in own], [earlier[it] for it in own])
+        verdicts.update(zip(own, found, strict=True))
     return [verdicts[index] for index in range(len(pairs))]
+
+
+def screen(pairs: Sequence[Pair], language: str, device: torch.device) -> list[Verdict]:
+    """Nearly the first order's verdicts, for edits of one input."""
+    if not pairs:
+        return []
+    own = check_in(folder_for(source := pairs[0][0], language), device)
+    found = edit_probabilities(own.model, source, [output for _, output in pairs])
+    return [own.verdict(*it)._replace(partial=True) for it in found]
+
+
+def folder_for(source: str, language: str) -> Path:
+    return ENGLISH if language_of(source, language) == "en" else MULTILINGUAL
+
+
+def check_in(folder: Path, device: torch.device) -> FolderCheck:
+    """Each model is loaded when the first pair needs it."""
+    with LOADING:
+        return loaded(folder, device)
 
 
 @cache

@@ -20,5 +20,5 @@ class Verdict(NamedTuple):
 Pair = tuple[str, str]
 # From (input, candidate) pairs, any partial verdict that each has had, and the caller's language.
 Check = Callable[[Sequence[Pair], Sequence[Verdict | None], str], list[Verdict]]
-# Rough partial verdicts on pairs that differ in one short phrase, and that share their inputs.
+# Rough partial verdicts on pairs of one input, each with one short phrase changed.
 Screen = Callable[[Sequence[Pair], str], list[Verdict]]

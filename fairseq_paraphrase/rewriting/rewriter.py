@@ -26,6 +26,7 @@ SPARE = 4  # combinations of edits that are made beyond those asked for
 SEARCHES_FOR_DOUBT = 2  # later ones seldom find a surer output, so they only fill gaps
 POOLED_SEARCHES = 3
 MOST_AVOIDED = 2  # paraphrases that a further search is pushed away from
+SURENESS = attrgetter("sureness")
 
 
 @dataclass
@@ -58,7 +59,10 @@ class Rewriter:
                 short = [job for job in short if len(job.chosen) < request.n]
             prompts = [self.prompt(job, aim) for job in short]
             outputs = self.generator.generate(prompts, search, request.seed)
-            outputs = self.combined(short, outputs, search, request) if search.local else outputs
+            if search.local:
+                outputs = [
+                    self.combined(*it, search, request) for it in zip(short, outputs, strict=True)
+                ]
             self.add_drafts(short, outputs, request)
             short = self.choose(short, request, aim, only_new=True, near=near)
         self.choose(known if aim else short, request, aim, only_new=False)
@@ -75,27 +79,20 @@ class Rewriter:
         return Prompt(job.masked.text, job.masked.required, avoid)
 
     def combined(
-        self, jobs: list[Job], outputs: list[list[Output]], search: Search, request: Request
-    ) -> list[list[Output]]:
+        self, job: Job, outputs: list[Output], search: Search, request: Request
+    ) -> list[Output]:
         """From outputs with one change each, outputs with several that have passed the screen."""
-        tuning, tried = self.generator.tuning, []
-        for job, own in zip(jobs, outputs, strict=True):
-            drafts = filter(None, map(partial(self.draft, job), own))
-            most = int(search.beam * (1 + len(job.sentence.split()) / LONG))
-            tried.append({it.output: job.pair_to_check(it) for it in islice(drafts, most)})
-        pairs = [pair for own in tried for pair in own.values()]
-        found = self.screen(pairs, request.language) if self.screen else []
-        by_pair, results = dict(zip(pairs, found, strict=False)), []
-        for job, edits in zip(jobs, tried, strict=True):
-            verdicts = {edit: by_pair[pair] for edit, pair in edits.items() if pair in by_pair}
-            best = surest(verdicts, tuning) if self.screen else list(edits)
-            made = list(combinations(job.masked.text, best, tuning.least_change, request.n + SPARE))
-            for output, parts in made if self.screen else ():
-                job.guesses[output.text] = min(
-                    map(verdicts.__getitem__, parts), key=attrgetter("sureness")
-                )
-            results.append([output for output, _ in made])
-        return results
+        tuning, drafts = self.generator.tuning, filter(None, map(partial(self.draft, job), outputs))
+        most = int(search.beam * (1 + len(job.sentence.split()) / LONG))
+        pairs = {it.output: job.pair_to_check(it) for it in islice(drafts, most)}
+        edits, verdicts = list(pairs), {}
+        if self.screen:
+            found = self.screen(list(pairs.values()), request.language)
+            edits = surest(verdicts := dict(zip(pairs, found, strict=True)), tuning)
+        made = dict(combinations(job.masked.text, edits, tuning.least_change, request.n + SPARE))
+        for output, parts in made.items() if verdicts else ():
+            job.guesses[output.text] = min((verdicts[it] for it in parts), key=SURENESS)
+        return list(made)
 
     def add_drafts(self, jobs: list[Job], outputs: list[list[Output]], request: Request) -> None:
         new = []

@@ -64,6 +64,10 @@ class UnsupervisedTranslationTask(ParaphraseTask):
 
     def __init__(self, cfg: UnsupervisedTranslationConfig, src_dict: Any, tgt_dict: Any) -> None:
         super().__init__(cfg, src_dict, tgt_dict)
+        if cfg.word_by_word and not cfg.back_translation_from:
+            raise InputError(
+                "--word-by-word needs --back-translation-from, the update that ends it"
+            )
         self.languages = sorted([cfg.source_lang, cfg.target_lang])
         self.noise = Noise(
             WordFinder(src_dict.symbols), cfg.word_drop, cfg.word_shuffle, cfg.word_blank
@@ -114,16 +118,14 @@ class UnsupervisedTranslationTask(ParaphraseTask):
 
     def exercises(self, sample: Any, model: Any, updates: int, weight: float) -> list[Exercise]:
         exercises, rng = [], np.random.default_rng([self.cfg.seed, updates, int(sample["id"][0])])
+        is_early = model.training and updates < self.cfg.back_translation_from
         for language, batch in enumerate(sides_of(sample)):
-            noisy, is_early = (
-                self.noise.apply_to_batch(batch, rng),
-                updates < self.cfg.back_translation_from,
-            )
-            if self.cfg.word_by_word and model.training and is_early and self.foreign is not None:
+            noisy = self.noise.apply_to_batch(batch, rng)
+            if is_early and self.cfg.word_by_word and self.foreign is not None:
                 table = model.encoder.embed_tokens.weight.detach()
                 noisy = word_by_word(noisy, table, self.foreign[1 - language], rng)
             exercises.append(Exercise(DENOISING, weight, noisy, batch, language))
-            if not (model.training and is_early):
+            if not is_early:
                 translated = self.translate(model, batch, 1 - language, own_tokens=True)
                 exercises.append(Exercise(BACK_TRANSLATION, 1.0, translated, batch, language))
         return exercises

@@ -73,11 +73,11 @@ EDITED = {
 }
 
 
-def test_the_screen_tells_good_edits_from_bad_ones_whatever_the_other_sentences():
-    pairs = [(text, text.replace(*edit)) for text, edits in EDITED.items() for edit in edits]
-    found = ready.screen([*pairs, *PAIRS[:5]], "en", CPU)[: len(pairs)]
-    assert [it.accepted for it in found] == [it for own in EDITED.values() for it in own.values()]
-    assert found[:8] == ready.screen(pairs[:8], "en", CPU)
+@pytest.mark.parametrize("text", EDITED)
+def test_the_screen_tells_good_edits_from_bad_ones(text, monkeypatch):
+    monkeypatch.setattr("fairseq_paraphrase.checks.edits.MOST_EDITS", 5)
+    found = ready.screen([(text, text.replace(*edit)) for edit in EDITED[text]], "en", CPU)
+    assert [it.accepted for it in found] == list(EDITED[text].values())
 
 
 @given(*[st.lists(st.integers(10, 13), max_size=6)] * 3)

@@ -130,6 +130,11 @@ def test_word_by_word_replaces_denoising_only_until_back_translation(toy):
         assert task.foreign[1 - barred][first[first > UNK]].any()
 
 
+def test_word_by_word_without_an_end_is_refused(toy):
+    with pytest.raises(SystemExit, match="needs --back-translation-from"):
+        build_run(arguments(toy / "data", "--word-by-word"))
+
+
 def test_denoising_fades_to_a_tenth():
     weights = [denoising_weight(updates, 100) for updates in (-5, 0, 50, 100, 999)]
     assert weights == pytest.approx([1, 1, 0.55, 0.1, 0.1])
