@@ -1,7 +1,7 @@
 """Vectors for the pieces of two languages, from a multilingual encoder such as mBERT.
 
 In the middle layers of such a model, translations lie close together once each language's mean is
-taken away (Libovický et al., 2020). The model's own table of embeddings aligns them far less well.
+taken away (Libovický et al., 2020).
 """
 
 from collections import Counter, defaultdict
@@ -21,7 +21,7 @@ from fairseq_paraphrase.networks.transformers.loading import load_model
 from fairseq_paraphrase.tokenizers.tokenizer import Tokenizer
 from fairseq_paraphrase.tokenizers.vectors import with_equal_lengths
 
-DEPTH = 2 / 3  # of the layers; for mBERT, 8 of 12 translate best word by word
+DEPTH = 2 / 3  # of the layers; mBERT's sixth and eighth translate better than its fourth
 CONTEXTS = 4  # sentences of each language in which a piece is read, at least, if it has so many
 MOST_SENTENCES = 200_000  # of each language, among which those are chosen
 BATCH_TOKENS, MOST_TOKENS = 600, 128
