@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -175,12 +175,10 @@ class Base:
         except (ValueError, TypeError) as error:
             raise InputError(f"{path}: not a model's config ({error})") from None
 
-    def check_early(self) -> None:
-        """Has another core work out the checksum of weights that are downloaded already."""
+    def downloaded_weights(self) -> Path | None:
         with downloading(self.name, WEIGHTS) as hub:
             found = hub.try_to_load_from_cache(self.name, WEIGHTS, revision=self.revision)
-        if isinstance(found, str):
-            Thread(target=checksum_of, args=(Path(found),), daemon=True).start()
+        return Path(found) if isinstance(found, str) else None
 
     def checked_weights(self) -> Path:
         path = weights_file(self.name, self.revision)
@@ -190,3 +188,9 @@ class Base:
                 f"if {path.resolve()} is a damaged download, delete it"
             )
         return path
+
+
+def check_early(bases: Iterable[Base]) -> None:
+    """Has another core work out the checksums of those weights that are downloaded already."""
+    paths = [path for base in bases if (path := base.downloaded_weights())]
+    Thread(target=list, args=(map(checksum_of, paths),), daemon=True).start()

@@ -15,7 +15,7 @@ from fairseq_paraphrase.augmenting.columns import Choice
 from fairseq_paraphrase.checks.similarity import DEFAULT_MODEL, Meaning
 from fairseq_paraphrase.errors import InputError, counted
 from fairseq_paraphrase.generators.interface import Generator
-from fairseq_paraphrase.hub import Base
+from fairseq_paraphrase.hub import Base, check_early
 from fairseq_paraphrase.languages import language_code
 from fairseq_paraphrase.prompts import checked_prompt
 from fairseq_paraphrase.quiet import quietly
@@ -24,9 +24,10 @@ from fairseq_paraphrase.rewriting import pipeline
 from fairseq_paraphrase.rewriting.request import Options, Request, Wanted, require_count
 from fairseq_paraphrase.rewriting.rewriter import Rewriter
 from fairseq_paraphrase.storage.location import DEFAULT, ENGLISH_CHECK, Pinned, find_model
+from fairseq_paraphrase.threads import in_two_threads
 from fairseq_paraphrase.tokenizers.pretrained import read_config
 from fairseq_paraphrase.tuning import for_speed
-from fairseq_paraphrase.workers import Workers, in_two_threads
+from fairseq_paraphrase.workers import Workers
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -53,9 +54,9 @@ class Origin(NamedTuple):
 
     def load(self, workers: int | None) -> "Paraphraser":
         if (path := self.model.find()) == DEFAULT:  # while torch is imported, which takes seconds
-            Base(**read_config(str(path))["networks"]["generator"]["base"]).check_early()
-            if self.check:
-                Base(**read_config(str(ENGLISH_CHECK))["base"]).check_early()
+            adapters = [read_config(str(path))["networks"]["generator"]]
+            adapters += [read_config(str(ENGLISH_CHECK))] if self.check else []
+            check_early(Base(**it["base"]) for it in adapters)
         engine = load_engine(path, self.device, self.exact, self.prompt)
         from fairseq_paraphrase.generators.native.generator import NativeGenerator  # needs torch
 

@@ -6,7 +6,6 @@ input never waits for a helper to start, and a helper that fails costs only time
 and loky offer neither, so loky gives only the pool.
 """
 
-import ctypes
 import logging
 import multiprocessing
 import os
@@ -14,12 +13,12 @@ import signal
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from threading import Thread, get_ident
+from concurrent.futures import Future
+from threading import Thread
 from typing import Any
 
 from fairseq_paraphrase.allocator import collect_seldom, keep_freed_memory
+from fairseq_paraphrase.threads import torch_threads
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +26,6 @@ Work = Callable[[Any, Any], Any]  # of a window and a request
 
 MOST_BY_DEFAULT = 8  # each holds torch and the model
 IDLE_SECONDS = 60  # after which a helper ends; the next long input starts it again
-LEAST_SHARED = 16  # items, below which halves would make poor batches
 IN_FLIGHT = 2  # windows per helper: one in work, and one waiting
 # loky takes a helper that grows for a leak, and restarts it. Ours grow when they load the check.
 NO_RESTART = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
@@ -119,30 +117,6 @@ class Workers:
         self.count = 1
 
 
-def in_two_threads(work: Callable[[list[Any]], list[Any]], items: list[Any]) -> list[Any]:
-    """Each thread takes every other item, and half of torch's threads.
-
-    A large network's time goes to products that release the interpreter's lock. So this is nearly
-    as fast as a second process, and needs no second copy of the weights.
-    """
-    import torch
-
-    if (threads := torch.get_num_threads()) < 2 or len(items) < LEAST_SHARED:
-        return work(items)
-    results = list(items)
-    with torch_threads(threads // 2), ThreadPoolExecutor(1) as pool:
-        thread = ctypes.c_ulong(pool.submit(get_ident).result())
-        other = pool.submit(work, items[1::2])
-        try:
-            results[::2] = work(items[::2])
-            results[1::2] = other.result()
-        finally:  # Ctrl-C reaches only this thread, and the pool would wait for the other
-            if not other.cancel() and other.running():
-                stop = ctypes.py_object(KeyboardInterrupt)
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, stop)
-    return results
-
-
 def with_last_marked(windows: Iterable[Any]) -> Iterator[tuple[Any, bool]]:
     """An error in reading comes after the windows before it."""
     held: list[Any] = []
@@ -154,18 +128,6 @@ def with_last_marked(windows: Iterable[Any]) -> Iterator[tuple[Any, bool]]:
         yield from ((earlier, True) for earlier in held)
         raise
     yield from ((earlier, True) for earlier in held)
-
-
-@contextmanager
-def torch_threads(count: int) -> Iterator[None]:
-    import torch
-
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
 
 
 def start_helper(parent: int) -> None:

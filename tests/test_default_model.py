@@ -6,7 +6,7 @@ import sys
 import pytest
 from helpers import ROOT, run
 
-from fairseq_paraphrase import Paraphraser, workers
+from fairseq_paraphrase import Paraphraser, threads
 from fairseq_paraphrase.evaluation.bleu import bleu_from, bleu_statistics
 from fairseq_paraphrase.storage.location import READY
 from fairseq_paraphrase.words import changed_share
@@ -46,8 +46,8 @@ def test_fast_outputs_have_passed_the_same_check_whatever_their_batch(paraphrase
 
 
 def test_two_threads_give_what_one_gives(paraphraser, monkeypatch):
-    monkeypatch.setattr(workers, "LEAST_SHARED", 2)
-    with workers.torch_threads(2):
+    monkeypatch.setattr(threads, "LEAST_SHARED", 2)
+    with threads.torch_threads(2):
         shared = paraphraser.paraphrase(TEXTS[:5])
     assert shared == paraphraser.paraphrase(TEXTS[:5])
 

@@ -10,7 +10,8 @@ import psutil
 import pytest
 
 from fairseq_paraphrase import InputError, Paraphraser, paraphraser
-from fairseq_paraphrase.workers import Workers, in_two_threads, torch_threads
+from fairseq_paraphrase.threads import in_two_threads, torch_threads
+from fairseq_paraphrase.workers import Workers
 
 pytestmark = pytest.mark.filterwarnings("ignore::fairseq_paraphrase.ShortfallWarning")
 QUESTIONS = [f"Where can I sell my {n} old scooters?" for n in range(2, 10)]

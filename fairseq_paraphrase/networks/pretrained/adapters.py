@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from fairseq_paraphrase.errors import InputError
 from fairseq_paraphrase.networks.pretrained.int8 import FrozenInt8Linear, Int8Linear
+from fairseq_paraphrase.threads import in_two_threads
 
 Read = Callable[[str], Tensor]
 NARROWEST = 16  # outputs; a narrower layer is a classifier, which is trained whole and kept exact
@@ -64,20 +65,28 @@ def fill_for_training(network: nn.Module, pretrained: Read, rank: int) -> None:
 def fill_for_inference(
     network: nn.Module, pretrained: Read, trained: Mapping[str, Tensor], int8: bool
 ) -> None:
-    """A layer at a time, so that an 8-bit network is never whole in 32 bits."""
+    """A layer at a time, so that an 8-bit network is never whole in 32 bits.
+
+    Packing a layer uses one core, so two threads share the layers.
+    """
 
     def read(name: str) -> Tensor:
         return trained[name] if name in trained else pretrained(name)
 
-    for name, module in list(network.named_modules()):
-        tensors = tensors_of(name, module, read)
+    def filled(name: str) -> nn.Module:
+        tensors = tensors_of(name, module := network.get_submodule(name), read)
         if f"{name}.up" in trained:
             tensors["weight"] = merged(name, tensors["weight"], trained)
         if int8 and is_wide(module):
-            network.set_submodule(name, Int8Linear(tensors["weight"], tensors.get("bias")))
-            continue
+            return Int8Linear(tensors["weight"], tensors.get("bias"))
         for key, tensor in tensors.items():
             setattr(module, key, nn.Parameter(tensor, requires_grad=False))
+        return module
+
+    names = list(dict.fromkeys(it.rpartition(".")[0] for it, _ in network.named_parameters()))
+    modules = in_two_threads(lambda own: list(map(filled, own)), names)
+    for name, module in zip(names, modules, strict=True):
+        network.set_submodule(name, module)
     network.eval()
 
 

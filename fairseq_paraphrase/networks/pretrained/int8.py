@@ -27,7 +27,7 @@ class Int8Linear(nn.Module):
         with quietly():  # torch announces the end of quantised tensors
             # torch.quantize_per_channel takes eight times as long.
             whole = torch._make_per_channel_quantized_tensor(rounded, scales[:, 0], zeros, 0)
-            self.packed = torch.ops.quantized.linear_prepack(whole, None)
+        self.packed = torch.ops.quantized.linear_prepack(whole, None)
         self.bias = None if bias is None else bias.detach().float().clone()
 
     def forward(self, inputs: Tensor) -> Tensor:
