@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
@@ -61,6 +62,8 @@ class Origin(NamedTuple):
         from fairseq_paraphrase.generators.native.generator import NativeGenerator  # needs torch
 
         generator = NativeGenerator(engine)
+        if not self.check:  # the phrase table is blind to context
+            generator.tuning = replace(generator.tuning, table_after=None)
         generator.tuning = for_speed(generator.tuning) if self.fast else generator.tuning
         loaded = Paraphraser(generator, self.check, self.meaning_model, self.device)
         count = workers if engine.device.type == "cpu" else 1

@@ -9,7 +9,7 @@ from fairseq_paraphrase.errors import InputError
 
 WIDEST_BEAM = 256
 MOST_SEARCHES = 8
-FAST_BEAM = 2
+FAST_BEAM, FAST_LOCAL_BEAM = 2, 4
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ class Tuning:
         Search(12, constraint_bonus=6.0, temperature=0.3),
         Search(24, constraint_bonus=12.0, temperature=0.7),
     )
+    table_after: int | None = None  # searches that come before the English phrase table, if any
     most_lost: float = 1.0  # of the input's uncommon words; an output that loses more is dropped
     least_change: float = 0.0  # of the words, against the input and against better paraphrases
     sure: float = 0.0  # below this product of the check's scores, the second search is made too
@@ -76,12 +77,19 @@ FOR_AUTOENCODER = replace(
 
 
 def for_speed(tuning: Tuning) -> Tuning:
-    """Any local search, and then a narrow one. An output needs only to pass the check."""
+    """Any local search, and then a narrow one. An output needs only to pass the check.
+
+    Where the phrase table comes first, it leaves little for those to do.
+    """
     first, *others = tuning.searches
     local = [it for it in others if it.local][:1]
+    searches = (*local, replace(first, beam=min(first.beam, FAST_BEAM)))
+    if local and tuning.table_after is not None:
+        searches = (replace(local[0], beam=min(local[0].beam, FAST_LOCAL_BEAM)),)
     return replace(
         tuning,
-        searches=(*local, replace(first, beam=min(first.beam, FAST_BEAM))),
+        searches=searches,
+        table_after=tuning.table_after and 0,
         sure=0.0,
         # Smaller weights change the leader less often, so the check reads fewer outputs.
         meaning_weight=tuning.meaning_weight / 4,
@@ -108,12 +116,14 @@ def tuning_with(changes: Mapping[str, Any], defaults: Tuning) -> Tuning:
 
 
 def is_allowed(name: str, value: Any) -> bool:
-    if name == "searches" or (value is None and name in ("language", "overlap")):
+    if name == "searches" or (value is None and name in ("language", "overlap", "table_after")):
         return True
     if name == "local":
         return isinstance(value, bool)
     if name == "language":
         return isinstance(value, str)
+    if name == "table_after":
+        return isinstance(value, int) and value >= 0
     if name in ("beam", "shortlist"):
         return isinstance(value, int) and 1 <= value <= (WIDEST_BEAM if name == "beam" else 2**24)
     return isinstance(value, int | float) and math.isfinite(value) and value >= 0

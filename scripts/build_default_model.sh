@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Rebuild the default English model and the English check, from corpora/ and from public pairs.
+# Rebuild the default English model, its phrase table and its check, from corpora/ and public pairs.
 #
 #   scripts/build_default_model.sh OPEN_PAIRS OUT
 #
@@ -24,12 +24,14 @@ adapt() {
     $(falling_rate "$2" "$3") --max-tokens 400 --truncate-training 64 "${@:4}"
 }
 
-for round in 1 2 3; do
+for round in 1 2 3 4; do
   [ -f "$out/check$round.safetensors" ] ||
     step train_check "$out/check$round.safetensors" --round "$round" "${before[@]}"
   before=(--start "$out/check$round.safetensors")
 done
-cp "$out/check3.safetensors" "$ready/check-english/model.safetensors"
+cp "$out/check4.safetensors" "$ready/check-english/model.safetensors"
+
+step rate_phrases >"$ready/phrase-table.tsv"
 
 save "$out/written.tsv" step written_pairs
 [ -d "$out/written/data" ] || fairseq-paraphrase prepare "$out/written.tsv" --split random \

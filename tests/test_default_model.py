@@ -8,6 +8,7 @@ from helpers import ROOT, run
 
 from fairseq_paraphrase import Paraphraser, threads
 from fairseq_paraphrase.evaluation.bleu import bleu_from, bleu_statistics
+from fairseq_paraphrase.generators import phrase_table
 from fairseq_paraphrase.storage.location import READY
 from fairseq_paraphrase.words import changed_share
 
@@ -43,6 +44,14 @@ def test_fast_outputs_have_passed_the_same_check_whatever_their_batch(paraphrase
     assert all(it.accepted for it in paraphraser.score(pairs))
     assert together != [found[0].text for found in paraphraser.paraphrase(TEXTS)]
     assert Paraphraser.load(fast=True).paraphrase(TEXTS[3])[0].text == together[3]
+
+
+@pytest.mark.parametrize("check", [True, False])
+def test_looked_up_phrases_come_out_only_under_the_check(check, monkeypatch):
+    table = phrase_table.PhraseTable([phrase_table.Rule("at once", "without any delay", 10)])
+    monkeypatch.setattr(phrase_table, "english", lambda: table)
+    (found,) = Paraphraser.load(fast=True, check=check).paraphrase("Please send it at once.")
+    assert (found.text == "Please send it without any delay.") == check
 
 
 def test_two_threads_give_what_one_gives(paraphraser, monkeypatch):

@@ -54,13 +54,17 @@ def bundle(model: Entailment, source: list[int], outputs: Sequence[list[int]]) -
     return Bundle(tokens, distances, seen[row], torch.tensor(starts), seen[1:] & (place >= second))
 
 
-def read(model: Entailment, it: Bundle) -> list[Probabilities]:
-    features = model.features(it.tokens, [model.run(1, it.distances, hiding(~it.seen))])
-    meaning, grammar = model.classify(features[it.starts]).log_softmax(dim=1), None
-    if model.grammar is not None:
-        faults = model.grammar(features).T + hiding(~it.candidates).to(features.device)
-        grammar = -faults.logsumexp(dim=1)
-    return model.as_probabilities(meaning[:, model.entailed], grammar)
+def read(model: Entailment, bundles: Sequence[Bundle]) -> tuple[Tensor, Tensor | None]:
+    """As ``Entailment.read``, for the edits of all bundles in turn."""
+    runs = [model.run(1, it.distances, hiding(~it.seen)) for it in bundles]
+    features = model.features([token for it in bundles for token in it.tokens], runs)
+    parts = list(zip(bundles, features.split([len(it.tokens) for it in bundles]), strict=True))
+    logits = model.classify(torch.cat([own[it.starts] for it, own in parts]))
+    meaning = logits.log_softmax(dim=1)[:, model.entailed]
+    if model.grammar is None:
+        return meaning, None
+    faults = (model.grammar(own).T + hiding(~it.candidates).to(own.device) for it, own in parts)
+    return meaning, -torch.cat([it.logsumexp(dim=1) for it in faults])
 
 
 @torch.inference_mode()
@@ -70,4 +74,5 @@ def edit_probabilities(
     """Nearly those of ``model.probabilities``, where each output changes one short phrase."""
     own, *edited = map(model.tokens_of, (source, *outputs))
     groups = (edited[start : start + MOST_EDITS] for start in range(0, len(edited), MOST_EDITS))
-    return [found for group in groups for found in read(model, bundle(model, own, group))]
+    readings = (read(model, [bundle(model, own, group)]) for group in groups)
+    return [found for it in readings for found in model.as_probabilities(*it)]

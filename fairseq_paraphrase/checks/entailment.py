@@ -33,9 +33,7 @@ class Entailment(Deberta):
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()
         self.tokenizer.encode_special_tokens = True  # "[SEP]" in a user's text is only text
-        self.start, self.separator = (
-            self.tokenizer.token_to_id(it) or 0 for it in ("[CLS]", "[SEP]")
-        )
+        self.start, self.separator = self.tokenizer.encode("").ids  # only its marks
 
     def reader(self) -> Read:
         weights = self.base.checked_weights()

@@ -19,6 +19,7 @@ class Output(NamedTuple):
     text: str
     log_prob: float = 0.0  # the mean over its tokens
     tokens: int = 1
+    rating: float = 0.75  # of an edit: how often such a one is good, if it passes the check
 
 
 class Generator(Protocol):

@@ -9,6 +9,7 @@ from operator import attrgetter
 from fairseq_paraphrase.checks.labels import LabelCheck
 from fairseq_paraphrase.checks.similarity import Similarity
 from fairseq_paraphrase.checks.verdict import Check, Screen, Verdict
+from fairseq_paraphrase.generators import phrase_table
 from fairseq_paraphrase.generators.interface import Generator, Output, Prompt
 from fairseq_paraphrase.languages import language_of
 from fairseq_paraphrase.rewriting import ranking, rules
@@ -17,11 +18,12 @@ from fairseq_paraphrase.rewriting.job import Job, key_of
 from fairseq_paraphrase.rewriting.masking import Part
 from fairseq_paraphrase.rewriting.ranking import Aim, Draft
 from fairseq_paraphrase.rewriting.request import Request
-from fairseq_paraphrase.rewriting.searches import aim_for, searches_for
+from fairseq_paraphrase.rewriting.searches import Lookup, aim_for, searches_for, uses_table
 from fairseq_paraphrase.rewriting.selection import Candidate, Selection, surest
 from fairseq_paraphrase.tuning import Search
 
 LONG = 8  # words, at which a local search has twice as many edits screened as its beam is wide
+MANY_WORDS = 16  # from here on, four of five whole rewordings fail, so the phrase table comes first
 SPARE = 4  # combinations of edits that are made beyond those asked for
 SEARCHES_FOR_DOUBT = 2  # later ones seldom find a surer output, so they only fill gaps
 POOLED_SEARCHES = 3
@@ -44,7 +46,8 @@ class Rewriter:
         known = [job for job in jobs if self.knows_language(job.sentence, request.language)]
         short = known
         searches = searches_for(request, tuning, aim)
-        if self.labels and not aim:  # a classifier gains from new words, so these need a wide pool
+        if self.labels and not aim and not isinstance(searches[0], Lookup):
+            # A classifier gains from new words, so these need a wide pool.
             pooled, searches = searches[:POOLED_SEARCHES], searches[POOLED_SEARCHES:]
             prompts = [self.prompt(job, aim) for job in short]
             for search in pooled:  # a local search gives more outputs than are worth checking
@@ -55,15 +58,12 @@ class Rewriter:
             near = None if search.overlap is None else aim
             if aim and not near:  # from here on, any overlap will do
                 short = self.choose(short, request, aim, only_new=True)
-            if index >= SEARCHES_FOR_DOUBT:
+            if sum(not isinstance(it, Lookup) for it in searches[:index]) >= SEARCHES_FOR_DOUBT:
                 short = [job for job in short if len(job.chosen) < request.n]
-            prompts = [self.prompt(job, aim) for job in short]
-            outputs = self.generator.generate(prompts, search, request.seed)
-            if search.local:
-                outputs = [
-                    self.combined(*it, search, request) for it in zip(short, outputs, strict=True)
-                ]
-            self.add_drafts(short, outputs, request)
+            due = short
+            if request.n == 1 and any(isinstance(it, Lookup) for it in searches[index + 1 :]):
+                due = [job for job in short if len(job.sentence.split()) < MANY_WORDS]
+            self.add_drafts(due, self.outputs(due, search, request, aim), request)
             short = self.choose(short, request, aim, only_new=True, near=near)
         self.choose(known if aim else short, request, aim, only_new=False)
         return [
@@ -77,6 +77,28 @@ class Rewriter:
     def prompt(self, job: Job, aim: Aim | None) -> Prompt:
         avoid = [job.draft_of(it.text).output.text for it in job.chosen[:MOST_AVOIDED] if not aim]
         return Prompt(job.masked.text, job.masked.required, avoid)
+
+    def outputs(
+        self, jobs: list[Job], search: Search, request: Request, aim: Aim | None
+    ) -> list[list[Output]]:
+        if isinstance(search, Lookup):
+            change = self.generator.tuning.least_change
+            sets = ((job.masked.text, self.looked_up(job, request)) for job in jobs)
+            return [list(dict(combinations(*it, change, search.beam))) for it in sets]
+        prompts = [self.prompt(job, aim) for job in jobs]
+        outputs = self.generator.generate(prompts, search, request.seed)
+        if not search.local:
+            return outputs
+        return [
+            self.combined(job, [*self.looked_up(job, request), *own], search, request)
+            for job, own in zip(jobs, outputs, strict=True)
+        ]
+
+    def looked_up(self, job: Job, request: Request) -> list[Output]:
+        if not uses_table(request, self.generator.tuning):
+            return []
+        edits = phrase_table.english().edits(job.masked.text)
+        return [it for it in edits if self.draft(job, it)]
 
     def combined(
         self, job: Job, outputs: list[Output], search: Search, request: Request

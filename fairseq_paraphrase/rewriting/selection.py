@@ -93,7 +93,10 @@ class Selection:
 def surest(verdicts: Mapping[Output, Verdict], tuning: Tuning) -> list[Output]:
     """Those that were accepted, the surest first."""
     accepted = (it for it in verdicts if verdicts[it].accepted)
-    return sorted(accepted, key=lambda it: doubt(verdicts[it], tuning))
+    weight = tuning.meaning_weight
+    return sorted(
+        accepted, key=lambda it: doubt(verdicts[it], tuning) - weight * math.log(it.rating)
+    )
 
 
 def doubt(verdict: Verdict, tuning: Tuning) -> float:

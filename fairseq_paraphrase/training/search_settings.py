@@ -20,6 +20,7 @@ FOR_FINE_TUNED = {
 def tuning_for(start: Start, language: str) -> dict[str, Any]:
     """The start's own settings stand, apart from what the new pairs overturn."""
     tuning = (FOR_FINE_TUNED if start.is_pretrained else {}) | start.tuning
+    tuning.pop("table_after", None)  # the phrase table learns nothing from the pairs
     if tuning.get("language", language) != language:
         del tuning["language"]  # or it would leave all text like the pairs unchanged
     return tuning

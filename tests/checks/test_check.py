@@ -57,7 +57,7 @@ def test_no_batch_changes_a_verdict():
 EDITED = {
     "Please send me the invoice before the end of the week, as I need it for my taxes.": {
         ("send", "mail"): True,
-        ("need", "require"): True,
+        ("as I", "because I"): True,
         ("Please", "Kindly"): True,
         ("week", "month"): False,
         ("before", "after"): False,

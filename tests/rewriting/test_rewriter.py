@@ -1,18 +1,22 @@
 """Masking, checking and choosing around a generator that is a table, and a check that is one."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_paraphrase import AnnotatedText, InputError
 from fairseq_paraphrase.checks.verdict import Verdict
+from fairseq_paraphrase.generators import phrase_table
 from fairseq_paraphrase.generators.interface import Output
 from fairseq_paraphrase.generators.lexicon import Lexicon
 from fairseq_paraphrase.rewriting import pipeline
 from fairseq_paraphrase.rewriting.request import Request, Wanted
 from fairseq_paraphrase.rewriting.rewriter import Rewriter
+from fairseq_paraphrase.rewriting.searches import Lookup, searches_for
 from fairseq_paraphrase.rewriting.selection import Selection, doubt
-from fairseq_paraphrase.tuning import Search, Tuning, tuning_with
+from fairseq_paraphrase.tuning import FOR_PRETRAINED, Search, Tuning, for_speed, tuning_with
 from fairseq_paraphrase.words import changed_share
 
 
@@ -133,7 +137,13 @@ def test_articles_case_and_contractions_are_no_change(first, second, share):
 
 @pytest.mark.parametrize(
     "changes",
-    [{"speed": 1}, {"searches": []}, {"searches": [{"beam": 10**6}]}, {"most_lost": "all"}],
+    [
+        {"speed": 1},
+        {"table_after": 0.5},
+        {"searches": []},
+        {"searches": [{"beam": 10**6}]},
+        {"most_lost": "all"},
+    ],
 )
 def test_a_tuning_that_cannot_be_used_is_refused(changes):
     with pytest.raises(InputError, match="its tuning"):
@@ -164,3 +174,54 @@ def test_only_the_surest_combination_is_read_and_that_whole_and_both_ways():
     generator = Canned([likelier, surer], searches=(Search(4, local=True),))
     assert rewritten(text, generator, check) == [surer]
     assert seen[2:] == [(surer, False), (surer, True)]
+
+
+@pytest.fixture
+def looking_up(monkeypatch):
+    rules = [("big", "large", 9), ("dog", "cat", 7), ("lunch", "meal", 8), ("today", "now", 10)]
+    table = phrase_table.PhraseTable(phrase_table.Rule(*it) for it in rules)
+    monkeypatch.setattr(phrase_table, "english", lambda: table)
+    return {"searches": (Search(4, local=True),), "least_change": 0.2, "table_after": 0}
+
+
+def test_the_safest_looked_up_phrases_spare_the_generator_but_not_the_check(looking_up):
+    generator, seen = Canned(**looking_up), []
+    text, check = "One big dog ate my small lunch today.", rejecting("cat", seen)
+    expected = ["One large dog ate my small meal today."]
+    assert rewritten(text, generator, check, keep=["today"]) == seen == expected
+    assert generator.prompts == []
+
+
+def test_too_few_looked_up_phrases_are_combined_with_the_generators(looking_up):
+    text = "One big hound ate my small snack there."
+    outputs = [text.replace("small", "tiny"), text.replace("snack", "bite")]
+    found = rewritten(text, Canned(outputs, **looking_up), rejecting("tiny", []))
+    assert found == ["One large hound ate my small bite there."]
+
+
+@pytest.mark.parametrize("steering", [{"beam": 2}, {"variety": 0.5}, {"overlap": 0.5}])
+def test_a_steered_search_does_without_the_phrase_table(looking_up, steering):
+    assert rewritten("One big dog ate lunch.", Canned(**looking_up), **steering) == []
+
+
+@pytest.mark.parametrize(("repeats", "n", "asked"), [(1, 1, 1), (4, 1, 0), (4, 2, 1)])
+def test_one_rewording_of_a_long_sentence_is_looked_up_first(looking_up, repeats, n, asked):
+    text = (
+        "One big dog"
+        + "".join(f" saw{it} that{it} old{it}" for it in "abcd"[:repeats])
+        + " eat lunch."
+    )
+    generator = Canned(searches=(Search(4),), least_change=0.1, table_after=1)
+    assert "large" in rewritten(text, generator, n=n)[0]
+    assert len(generator.prompts) == asked
+
+
+@pytest.mark.parametrize("steering", [{"beam": 2}, {"variety": 0.5}])
+def test_a_fast_tuning_still_follows_the_beam_and_the_variety(steering):
+    fast = for_speed(replace(FOR_PRETRAINED, table_after=1))
+    assert [(type(it), it.local) for it in searches_for(Request(), fast, None)] == [
+        (Lookup, False),
+        (Search, True),
+    ]
+    first = searches_for(Request(**steering), fast, None)[0]
+    assert (type(first), first.local) == (Search, False)

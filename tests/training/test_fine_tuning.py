@@ -132,6 +132,12 @@ def test_pairs_in_another_language_lift_the_default_models_limit_to_english():
     assert "language" not in tuning_for(default, "de")
 
 
+def test_a_fine_tuned_model_does_without_the_default_models_phrase_table():
+    default = start.Start("default", "default", {}, tuning={"language": "en"})
+    assert "table_after" in default.tuning
+    assert "table_after" not in tuning_for(default, "en")
+
+
 @pytest.mark.parametrize("name", ["conv", "copy", "vqvae"])
 def test_a_small_model_is_taken_up_with_its_sizes_and_weights(name, pairs_file, tmp_path, command):
     command("prepare", pairs_file, "--out", tmp_path, "--tokenizer", STORED / name)

@@ -51,7 +51,7 @@ class Engine:
         self.network = load_network(model, "generator", self.device, dtype)
         self.shortlisted = None if exact else model.tuning.shortlist
         if model.is_pretrained:  # it keeps far more for each token, and is fast in small batches
-            self.search_tokens //= 11
+            self.search_tokens //= 14
         self.discriminator: Any = None
         if "discriminator" in model.networks:
             self.discriminator = load_network(model, "discriminator", self.device)
