@@ -51,7 +51,7 @@ def searches_for(request: Request, tuning: Tuning, aim: Aim | None) -> list[Sear
 
 
 def uses_table(request: Request, tuning: Tuning) -> bool:
-    """It cannot be steered. Labelled rows use it only where it comes first, and is the pool."""
+    """It cannot be steered. For labelled rows it comes first, in place of the pool, or never."""
     is_steered = request.overlap is not None or request.beam or request.variety
     if tuning.table_after is None or is_steered:
         return False

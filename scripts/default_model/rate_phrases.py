@@ -10,7 +10,7 @@ from default_model.labelled_edits import labelled_edits
 from fairseq_paraphrase.generators.phrase_table import BEST_RATING, PhraseTable, read_rules
 
 WRITTEN_WEIGHT = 3  # labels that a written rating counts as
-LEAST_RATING = 7
+LEAST_RATING = 7  # lower ones, even when screened, spared few searches
 
 
 def main() -> None:

@@ -133,7 +133,7 @@ def test_pairs_in_another_language_lift_the_default_models_limit_to_english():
 
 
 def test_a_fine_tuned_model_does_without_the_default_models_phrase_table():
-    default = start.Start("default", "default", {}, tuning={"language": "en"})
+    default = start.Start.find(start.READY)
     assert "table_after" in default.tuning
     assert "table_after" not in tuning_for(default, "en")
 
