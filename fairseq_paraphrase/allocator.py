@@ -5,37 +5,20 @@ import ctypes
 import gc
 import os
 import platform
-from functools import cache
-from pathlib import Path
 
-TRIM_THRESHOLD, MMAP_MAX = -1, -4  # from malloc.h
+TRIM_THRESHOLD, MMAP_MAX, MXFAST = -1, -4, 1  # from malloc.h
 MOST_KEPT = 2**31 - 1
 YOUNG_OBJECTS = 100_000  # between collections of garbage; Python's own limit is 700 or 2,000
 
 
-@cache
 def is_glibc() -> bool:
     return platform.libc_ver()[0] == "glibc"
 
 
-class FreedMemory:
-    """The heaps' gaps add up over a long input, and count once a tensor has touched them."""
-
-    def __init__(self) -> None:
-        self.needed = 0  # bytes that were resident after the last release
-
-    def release(self, beyond: int = 0) -> None:
-        """Gives the free pages back, if the process has grown that much since the last time."""
-        if is_glibc() and (not beyond or resident_bytes() > self.needed + beyond):
-            ctypes.CDLL(None).malloc_trim(0)
-            self.needed = resident_bytes()
-
-
-release_freed_memory = FreedMemory().release
-
-
-def resident_bytes() -> int:
-    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+def release_freed_memory() -> None:
+    """Gives the heaps' free pages back. Between windows, that stops their gaps from adding up."""
+    if is_glibc():
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def keep_freed_memory() -> None:
@@ -48,6 +31,7 @@ def keep_freed_memory() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(MMAP_MAX, 0)
         libc.mallopt(TRIM_THRESHOLD, MOST_KEPT)
+        libc.mallopt(MXFAST, 0)  # small chunks in fast bins would keep large gaps from merging
 
 
 def collect_seldom() -> None:

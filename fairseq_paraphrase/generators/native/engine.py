@@ -9,7 +9,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from fairseq_paraphrase.allocator import release_freed_memory
 from fairseq_paraphrase.devices import choose_device
 from fairseq_paraphrase.generators.native.batches import by_length, padded, within_memory
 from fairseq_paraphrase.generators.native.beam import Hypothesis, beam_search
@@ -26,7 +25,6 @@ from fairseq_paraphrase.tokenizers.vocabulary import EOS, PAD, Tokens
 
 GROWTH, SLACK = 1.5, 8  # an output has at most this many tokens per source token, and these more
 LOGIT_ROWS = 256  # at a time, which stay in the cache
-MOST_GROWTH = 220 * 2**20  # bytes; paging in afresh after every batch would be slow
 SORTING_WINDOW = 512  # pairs that are sorted by length together; neighbours often share a source
 
 Choose = Callable[[Tensor], Tensor]  # a column for each row of logits
@@ -120,8 +118,6 @@ class Engine:
                 found = within_memory(work, [items[index] for index in batch])
                 for index, result in zip(batch, found, strict=True):
                     results[index] = result
-                if self.in_int8:
-                    release_freed_memory(beyond=MOST_GROWTH)
         return results
 
     def search(

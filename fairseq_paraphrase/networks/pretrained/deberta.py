@@ -7,9 +7,9 @@ from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
+from fairseq_paraphrase.networks.pretrained.activations import gelu
 from fairseq_paraphrase.networks.pretrained.int8 import all_of
 from fairseq_paraphrase.networks.pretrained.layers import embedding
 
@@ -76,7 +76,7 @@ class Layer(nn.Module):
         parts = (it.split(sizes) for it in all_of(states, self.query, self.key, self.value))
         mixed = [self.attend(it, positions, *own) for it, *own in zip(runs, *parts, strict=True)]
         states = self.own_norm(states + self.out(torch.cat(mixed)))
-        return self.ffn_norm(states + self.narrow(F.gelu(self.widen(states))))
+        return self.ffn_norm(states + self.narrow(gelu(self.widen(states))))
 
     def attend(
         self, run: Run, positions: Tensor, query: Tensor, key: Tensor, value: Tensor
@@ -150,4 +150,4 @@ class Deberta(nn.Module):
 
     def classify(self, starts: Tensor) -> Tensor:
         """The logits of the classes, from the features of the start marks."""
-        return self.classifier(F.gelu(self.pooler(starts)))
+        return self.classifier(gelu(self.pooler(starts)))

@@ -9,17 +9,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from fairseq_paraphrase.networks.pretrained.activations import ACTIVATE
 from fairseq_paraphrase.networks.pretrained.families import Shape
 from fairseq_paraphrase.networks.pretrained.int8 import Int8Linear, all_of
 
 KeysAndValues = tuple[Tensor, Tensor]  # B x heads x S x D each
 Remember = Callable[[KeysAndValues], KeysAndValues]  # adds those of earlier steps
-
-ACTIVATE: dict[str, Callable[[Tensor], Tensor]] = {
-    "gelu": F.gelu,
-    "gelu_new": partial(F.gelu, approximate="tanh"),
-    "relu": F.relu,
-}
 
 
 def norm_for(shape: Shape) -> nn.Module:
